@@ -97,7 +97,7 @@ def _duckdb(path: Path) -> Iterator[Any]:
 def _duckdb_rows(
     db: duckdb.DuckDBPyConnection, select: str, parameters: list[object], name: str, report: ReadReport
 ) -> Iterator[Document]:
-    db.execute("SET TimeZone = 'UTC'")
+    db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
     columns = db.execute(f"{select} LIMIT 0", parameters).description
     # Through text, so that a single-precision 4.1 does not become 4.099999904632568.
     casts = ", ".join(

@@ -32,7 +32,9 @@ _turn = threading.Lock()
 
 @cache
 def _host(process: int) -> Connection:
-    return duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
+    db = duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
+    # Under `python -m` or in a notebook, DuckDB would draw a slow statement's progress in the output.
+    return db.execute("SET enable_progress_bar = false")
 
 
 class Database:

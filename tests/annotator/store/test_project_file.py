@@ -248,3 +248,11 @@ def test_a_read_only_file_is_read_and_not_trained(lamps, stand_in, monkeypatch):
     with pytest.raises(AnnotatorError, match="is read-only"):
         lamps.train()
     assert not hasattr(stand_in, "dialogs") and lamps.status().dialogs == 10
+
+
+def test_a_slow_statement_draws_no_progress_bar_in_the_output(lamps):
+    script = """
+with project._store.read() as db:
+    print(db.execute("SELECT current_setting('enable_progress_bar')").fetchone()[0])
+"""
+    assert start(lamps, script, stdout=subprocess.PIPE).communicate()[0].split() == ["False"]
