@@ -45,7 +45,7 @@ class Ledger(NamedTuple):
 def ledger(decoded: Decoded, statistics: Statistics) -> Ledger:
     transcript = decoded.dialog.transcript
     explained = list(_explained(decoded))
-    used = _used(decoded)
+    used = _used(decoded).union(_counted(decoded))
     used.update((turn, at) for turn, readout in explained for at in range(*readout.span))
     last = max((turn for turn, _ in decoded.hand.lookups), default=len(transcript.texts))
     lines: list[Line] = []
@@ -91,6 +91,15 @@ def _explained(decoded: Decoded) -> Iterator[tuple[int, Readout]]:
             ):
                 spans.add(r.span)
                 yield turn, r
+
+
+def _counted(decoded: Decoded) -> Iterator[tuple[int, int]]:
+    """The agent's tokens that give the size of a result so far."""
+    for turn in decoded.dialog.readouts:
+        sizes = {len(c.searched.judged.result) for at, c in decoded.hand.lookups if at <= turn and c.searched}
+        for amount in decoded.dialog.transcript.texts[turn].amounts:
+            if amount.kind == "number" and amount.value in sizes:
+                yield from ((turn, at) for at in range(amount.first, amount.last))
 
 
 def _used(decoded: Decoded) -> set[tuple[int, int]]:
