@@ -9,7 +9,7 @@ import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from itertools import chain, islice
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -44,6 +44,8 @@ def in_order(work: Callable[[Job], Done], jobs: Iterable[Job], workers: int | No
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
+    except BrokenExecutor:
+        raise AnnotatorError("A worker was killed. If memory ran out, use fewer --workers.") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -82,6 +82,9 @@ def export(
     drop_key: Annotated[
         list[str] | None, _private(help="Leave out this key of the logs; '*' for all.", metavar="KEY")
     ] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Processes that find rows. Default: one a core.")
+    ] = None,
     project: ProjectPath = DEFAULT_PATH,
     as_json: AsJson = False,
 ) -> None:
@@ -109,6 +112,7 @@ def export(
         alternate=alternate,
         group_by=tuple(group_by or ()),
         card=card,
+        workers=workers,
     )
     source = Project(project)
     status = source.status()

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice, tee
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from annotator.store.dialogs import as_dialog
 from annotator.store.tables import VERSIONS_IN_HAND
 from annotator.values.records import Annotated, LookupStatus, Review, Source
 from engine.predictions import State, Unexplained
+from engine.workers import in_order
 from kbs.errors import AnnotatorError
 from kbs.knowledge import KnowledgeBase
 from kbs.links import compared
@@ -30,6 +32,7 @@ Refusal = Callable[[Query], str | None]
 
 UNSCHEMED = ("jsonl", "csv")  # the others have one schema, today's, whatever a decision was made on
 HIDDEN = "<REDACTED>"
+BATCH = 100  # dialogs that a worker is given at once
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,8 +104,7 @@ class Export:
 
     def entries(self, refusal: Refusal = lambda query: None) -> Iterator[Entry]:
         """They are counted as written, unless the writer calls `omit` before it takes the next."""
-        for dialog in self._chosen():
-            entry = self._entry(dialog, refusal)
+        for entry in self._entries(refusal):
             self._count_marks(entry)
             entry = self._grounded(entry)
             self._omitted.clear()
@@ -149,6 +151,22 @@ class Export:
                 dialog = replace(dialog, extra={**dialog.extra, "split": split})
             if wanted is None or str(dialog.extra.get("split")) == wanted:
                 yield dialog
+
+    def _entries(self, refusal: Refusal) -> Iterator[Entry]:
+        """Workers make them, but not of dialogs that bring tables of their own, which would be copied."""
+
+        def made(dialogs: list[Annotated]) -> list[Entry]:
+            return [self._entry(dialog, refusal) for dialog in dialogs]
+
+        chosen = self._chosen()
+        if self._redactor or self._dropped:  # both keep a record of what they have met
+            yield from (self._entry(dialog, refusal) for dialog in chosen)
+            return
+        self._tables(self._source)  # for the workers to inherit
+        ahead, behind = tee(iter(lambda: list(islice(chosen, BATCH)), []))
+        jobs = ([dialog for dialog in batch if not dialog.kb] for batch in ahead)
+        for done, batch in zip(map(iter, in_order(made, jobs, self.options.workers)), behind, strict=True):
+            yield from (self._entry(dialog, refusal) if dialog.kb else next(done) for dialog in batch)
 
     def _groups(self) -> dict[str, str]:
         customers = Customers(self._source, self.options.group_by)

@@ -37,6 +37,7 @@ class ExportOptions:
     alternate: bool = False
     group_by: tuple[str, ...] = ()
     card: bool = False
+    workers: int | None = None  # processes, with the same result; None: one a core
 
     def __post_init__(self) -> None:
         for name, choices in (("format", ExportFormat), ("ungrounded", Ungrounded), ("arguments", Arguments)):
@@ -57,6 +58,8 @@ class ExportOptions:
             )
         if self.max_rows < 0:
             raise AnnotatorError("--max-rows cannot be negative.")
+        if self.workers is not None and self.workers < 1:
+            raise AnnotatorError("--workers must be at least 1.")
         shares = self.make_splits
         if shares is not None and not (len(shares) == 3 and min(shares) >= 0 and 0 < sum(shares) < math.inf):
             raise AnnotatorError("--make-splits takes the shares of train, dev and test, such as 80,10,10.")

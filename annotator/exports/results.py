@@ -79,6 +79,10 @@ def _mentioned(query: Query, said: Iterable[Entity], kb: KnowledgeBase) -> set[i
             messages.setdefault(entity.message, set()).add(cell)
     mentioned: set[int] = set()
     for cells in messages.values():
+        # Mostly one row holds them all, and the indexes find it without a pass over the result.
+        if query.limit is None and len(full := kb.rows(query._replace(conditions=query.conditions | cells))):
+            mentioned.add(int(full[0]))
+            continue
         holders = [kb.meeting(query.table, cell, rows) for cell in cells]
         agreeing = np.sum(holders, axis=0)
         mentioned.update(int(rows[np.argmax(holds * agreeing)]) for holds in holders if holds.any())

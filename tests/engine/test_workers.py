@@ -10,6 +10,7 @@ from itertools import count, islice
 import pytest
 
 from engine.workers import FEWEST_JOBS, apart, in_order
+from kbs.errors import AnnotatorError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
 
@@ -68,6 +69,11 @@ def test_jobs_are_read_only_a_little_ahead():
 def test_a_workers_error_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         list(in_order(lambda job: 1 / (job - 7), range(20), 2))
+
+
+def test_a_killed_worker_is_a_plain_error():
+    with pytest.raises(AnnotatorError, match="fewer --workers"):
+        list(in_order(lambda job: job == 7 and os.kill(os.getpid(), signal.SIGKILL), range(20), 2))
 
 
 @pytest.mark.parametrize(

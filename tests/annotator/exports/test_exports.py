@@ -67,6 +67,33 @@ def test_the_export_line(export):
     ]
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"with_results": True}, {"format": "openai"}, {"redact_columns": ("name",)}, {"drop_keys": ("shop",)}],
+    ids=str,
+)
+def test_workers_write_what_one_process_does(export, monkeypatch, options):
+    monkeypatch.setattr("annotator.exports.entries.BATCH", 2)
+    past = KnowledgeBase([LAMPS, Table("rugs", {"name": ["Fern"], "size": ["extra large"]})])
+    dialogs = [
+        dialog(
+            (1, CHEAP if n % 2 else None),
+            (3, LARGE),
+            id=f"d{n}",
+            messages=chat(f"I am a{n}@example.com", "Birch.", "Rugs?", "Old Moss."),
+            extra={"shop": n},
+            kb=past if n in (3, 4, 5) else None,
+        )
+        for n in range(15)
+    ]
+    alone, shared = ((lines(export(*dialogs, workers=n, **options)), export.report) for n in (1, 2))
+    assert alone == shared
+    assert len(shared[0]) == len(dialogs)
+    if "with_results" in options:
+        rugs = {line["id"]: line["queries"][1]["results"]["rows"][0]["name"] for line in shared[0]}
+        assert [id for id, name in rugs.items() if name == "Fern"] == ["d3", "d4", "d5"]
+
+
 @pytest.mark.parametrize("entities", [(Entity(1, 4, 7, "lamps", "name", "Elm"),), ()])
 def test_the_cap_keeps_a_mentioned_row_in_its_place(export, entities):
     written = dialog((1, Query("lamps")), messages=chat("Any?", "Try Elm"), entities=entities)
