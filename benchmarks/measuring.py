@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import re
 import subprocess
@@ -41,25 +42,28 @@ def kept(path: Path, compute: Callable[[], Figures]) -> Figures:
     return figures
 
 
-def run(*command: object, folder: Path = ROOT) -> Figures:
+def run(
+    *command: object, folder: Path = ROOT, output: Path = Path(os.devnull), kill_after: float = math.inf
+) -> Figures:
     """A process's time and peak memory: its own, and on Linux `shared`, with that of its children."""
-    with tempfile.TemporaryFile("w+") as errors:
+    with tempfile.TemporaryFile("w+") as errors, output.open("w") as printed:
         start, shared = time.perf_counter(), [0.0]
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors, cwd=folder
-        )
-        ended = threading.Event()
+        process = subprocess.Popen(list(map(str, command)), stdout=printed, stderr=errors, cwd=folder)
+        ended, killed = threading.Event(), threading.Event()
 
         def watch() -> None:
             while not ended.wait(SAMPLED_EVERY):
                 with suppress(OSError):  # a process may end at any moment
                     shared.append(_megabytes(process.pid))
+                if time.perf_counter() - start > kill_after:
+                    killed.set()
+                    process.kill()
 
         threading.Thread(target=watch, daemon=True).start()
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         ended.set()
-        if status:
+        if status and not killed.is_set():
             errors.seek(0)
             sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-4000:]}")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6

@@ -2,14 +2,17 @@
 
 import argparse
 import json
+import math
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from annotator import Project
 from benchmarks.measuring import ROOT, Figures, default_work, kept, print_table, run
@@ -35,11 +38,12 @@ def generate(corpus: Path, logs: str, dialogs: int, rows: int, messages: int | N
     return figures
 
 
-def measure(corpus: Path, name: str, checkout: Path) -> dict[str, Figures]:
+def measure(corpus: Path, name: str, checkout: Path, kill_after: float = math.inf) -> dict[str, Figures]:
     project = corpus / f"{name}.duckdb"
 
-    def annotator(*arguments: object) -> Figures:
-        return run(sys.executable, "-m", "annotator", *arguments, "--project", project, folder=checkout)
+    def annotator(*arguments: object, **how: Any) -> Figures:
+        command = sys.executable, "-m", "annotator", *arguments, "--project", project
+        return run(*command, folder=checkout, **how)
 
     def ingest() -> Figures:
         for path in corpus.glob(f"{project.name}*"):
@@ -47,12 +51,21 @@ def measure(corpus: Path, name: str, checkout: Path) -> dict[str, Figures]:
         tables = (part for table in sorted(corpus.glob("*.csv")) for part in ("--kb", table))
         return annotator("ingest", corpus / "logs.jsonl", *tables)
 
-    steps = {
-        "ingest": ingest,
-        "train": lambda: annotator("train"),
-        "export": lambda: annotator("export", corpus / f"{name}.jsonl"),
-    }
-    return {step: kept(corpus / f"{name}-{step}.json", job) for step, job in steps.items()}
+    def resume() -> Figures:
+        said = corpus / f"{name}-label.txt"
+        return annotator("label", "--json", output=said) | dict(json.loads(said.read_text()))
+
+    def step(title: str, job: Callable[[], Figures]) -> Figures:
+        return kept(corpus / f"{name}-{title}.json", job)
+
+    done = {"ingest": step("ingest", ingest)}
+    done["train"] = step("train", lambda: annotator("train", kill_after=kill_after))
+    if done["train"]["seconds"] > kill_after:
+        killed, resumed = done["train"], step("resume", resume)
+        print(f"Killed at {killed['seconds']:,.0f} s, with {resumed['labelled']:,} dialogs left to `label`.")
+        done["train"] = {key: max(killed[key], resumed[key]) for key in ("shared", "megabytes")}
+        done["train"]["seconds"] = killed["seconds"] + resumed["seconds"]
+    return done | {"export": step("export", lambda: annotator("export", corpus / f"{name}.jsonl"))}
 
 
 def accuracy(corpus: Path, name: str) -> Figures:
@@ -92,6 +105,7 @@ def main() -> None:
     add("--dialogs", nargs="+", type=int, default=[100_000])
     add("--rows", type=int, default=100_000)
     add("--messages", type=int, help="cut each dialog to so many; implies --whole-only")
+    add("--kill-after", type=float, default=math.inf, metavar="SECONDS", help="of `train`, then `label`")
     add("--release", type=Path, metavar="CHECKOUT", help="of an earlier release, to run in this environment")
     add("--work", type=Path, default=default_work(), help="where results are kept, to resume from")
     add("--whole-only", action="store_true", help="leave out accuracy, workers and `read_json`")
@@ -102,7 +116,8 @@ def main() -> None:
         corpus = given.work.resolve() / f"{given.logs}-{'x'.join(str(size) for size in sizes if size)}"
         kept(corpus / "generate.json", partial(generate, corpus, given.logs, *sizes))
         for name, checkout in checkouts.items():
-            done = measure(corpus, name, checkout).values()
+            kill_after = given.kill_after if name == "current" else math.inf
+            done = measure(corpus, name, checkout, kill_after).values()
             seconds = [step["seconds"] for step in done]
             peak = max(max(step["shared"], step["megabytes"]) for step in done)
             rows.append([f"{dialogs:,}", name, *(f"{one:,.0f}" for one in (*seconds, sum(seconds), peak))])
