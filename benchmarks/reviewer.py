@@ -15,14 +15,17 @@ from benchmarks.answers import Answers, answer, slip
 from benchmarks.measuring import Figures, print_table
 from benchmarks.prior.corpora import left_out_prior
 from benchmarks.trials import Trials, add_sampling, parser, train
-from engine.dialogs import Lookup
+from engine.dialogs import Dialog, Lookup, Teaching
+from engine.model import Model, refit
 from engine.settings import Settings
+from kbs.knowledge import KnowledgeBase
 
 ARMS = {
     "queue": "queue order, SL+RL",
     "sl": "queue order, SL alone",
     "careless": "one decision in ten wrong",
     "random": "random order, SL+RL",
+    "sketch": "queue order, fitted to the decisions alone",
 }
 SLIPS = 0.1
 ROOM = 0.95  # a corpus that starts above this has too few errors for their share to mean much
@@ -46,8 +49,22 @@ def review(corpus: Trials, arm: str, seed: int, size: int, before: str, trial: s
         )
         careless = arm == "careless" and random.random() < SLIPS
         bench.decide(item, slip(item.dialog, lookups, item.lookups, random) if careless else lookups)
-    figures = train(project, Settings(seed=seed, method="sl" if arm == "sl" else "sl+rl"), "train", warm=True)
+    settings = Settings(seed=seed, method="sl" if arm == "sl" else "sl+rl")
+    with patch("engine.model.train", _sketch) if arm == "sketch" else nullcontext():
+        figures = train(project, settings, "train", warm=True)
     return figures | {"refused": not project.runs.all()[-1].active} | estimated(bench, answers)
+
+
+def _sketch(
+    dialogs: Sequence[Dialog],
+    kb: KnowledgeBase,
+    settings: Settings,
+    teaching: Teaching,
+    _: object,
+    warm: bytes,
+) -> Model | None:
+    """What review shows while a retraining is under way."""
+    return refit(warm, [one for one in dialogs if one.id in teaching.labels], kb, settings, teaching)
 
 
 def estimated(bench: Workbench, answers: Answers) -> Figures:
@@ -92,7 +109,7 @@ def plot(curves: Curves, sizes: Sequence[int], path: Path) -> None:
     figure = Figure((max(7.5, 3.2 * columns), 2.6 * rows + 0.4), layout="constrained")
     for place, (name, arms) in enumerate(curves.items(), 1):
         axes = figure.add_subplot(rows, columns, place)
-        for (arm, steps), style in zip(arms.items(), ["o-", "s--", "^:", "v-."], strict=False):
+        for (arm, steps), style in zip(arms.items(), ["o-", "s--", "^:", "v-.", "x--"], strict=False):
             axes.plot([0, *sizes], means(steps, "placed_f1"), style, label=ARMS[arm], markersize=4)
         axes.set(title=name, xlabel="dialogs checked", ylabel="placed F1")
         axes.spines[["top", "right"]].set_visible(False)

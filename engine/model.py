@@ -9,7 +9,7 @@ from engine.settings import Settings
 from kbs.errors import AnnotatorError
 from kbs.knowledge import KnowledgeBase
 
-__all__ = ["Model", "Progress", "Step", "load", "prepare", "train"]
+__all__ = ["Model", "Progress", "Step", "load", "prepare", "refit", "train"]
 
 
 def train(
@@ -30,6 +30,18 @@ def train(
     from engine.weights.prior import shipped
 
     return train_lookups(dialogs, kb, settings, teaching, shipped(), progress, warm)
+
+
+def refit(
+    stored: bytes, decided: Sequence[Dialog], kb: KnowledgeBase, settings: Settings, teaching: Teaching
+) -> Model | None:
+    """The stored model, moved by the decisions alone: a fraction of a training. None if it cannot be."""
+    if settings.model == "sedst":
+        return None
+    from engine.learning.rounds import refit_lookups
+    from engine.weights.prior import shipped
+
+    return refit_lookups(decided, kb, settings, teaching, shipped(), stored)
 
 
 def load(stored: bytes, kb: KnowledgeBase, settings: Settings) -> Model:

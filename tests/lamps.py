@@ -64,6 +64,9 @@ class StandIn:
             progress(Step("Training", reward, {"epoch": 4 * reward, "reward": reward, "gap": float("nan")}))
         return self
 
+    def refit(self, stored, decided, kb, settings, teaching):
+        return None
+
     def load(self, stored, kb, settings):
         self.kb = kb
         return self

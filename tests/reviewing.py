@@ -111,14 +111,28 @@ class Gated(StandIn):
             yield replace(prediction, confidence=len(self.teaching.labels) / 100)
 
 
+class Sketch(StandIn):
+    """Its confidence tells how many decisions it was fitted to."""
+
+    def __init__(self, decided):
+        self.decided = decided
+
+    def label(self, dialogs):
+        return (replace(one, confidence=self.decided / 100) for one in super().label(dialogs))
+
+
 def train(*arguments):
     from annotator.learning import labelling, training
     from annotator.tui import trainer
 
+    trainer.NICENESS = 0  # or a busy machine would leave it no time
     training.engine = Gated(arguments[-1])
     if arguments[0] == "die-storing":
         training.runs.prune = die  # the last step inside the transaction
     elif arguments[0] == "long-logs":
         training.QUICKLY_LABELLED, labelling.REPORTED_EVERY = 0, 1
         training.engine.label = training.engine.label_slowly
+    elif arguments[0] == "sketching":
+        training.QUICKLY_LABELLED = 0
+        training.engine.refit = lambda stored, decided, *_: Sketch(len(decided))
     trainer.main(arguments[-1])

@@ -19,6 +19,7 @@ from kbs.errors import AnnotatorError
 from kbs.knowledge import KnowledgeBase
 
 PART = 20_000  # dialogs: a minute or two of work
+SKETCHED = "Retraining in full"
 THE_REST = "Labelling the rest"
 STRETCH = 100_000  # dialogs
 REPORTED_EVERY = 100  # dialogs
@@ -36,17 +37,27 @@ class Labelling:
     activate: bool
     stage: str = "Labelling"
 
+    def sketch(self, labeller: Labeller, ids: Sequence[str], progress: Progress) -> None:
+        """Store these dialogs' predictions, for review to show until the next run is stored."""
+        with self._storing(labeller, ids) as (db, run):
+            runs.attach(db, run, runs.SKETCH, b"")
+        progress(Step(SKETCHED, 0.0))
+
     def begin_with(self, labeller: Labeller, ids: Sequence[str], progress: Progress) -> None:
         """Store these dialogs' predictions now. They are labelled again with the rest, to be ranked."""
+        with self._storing(labeller, ids) as (db, _):
+            runs.prune(db)
+        self.stage = THE_REST
+        progress(Step(self.stage, 0.0))
+
+    @contextmanager
+    def _storing(self, labeller: Labeller, ids: Sequence[str]) -> Iterator[tuple[Connection, int]]:
         with self.store.read() as db:
             wanted = sorted(dialogs.in_turn(db, ids))
         with spooling(runs.SPOOLED) as spool:
             deque(self._spooled(labeller, wanted, spool, lambda step: None), maxlen=0)
             with self.store.write() as db:
-                self._put(db, spool)
-                runs.prune(db)
-        self.stage = THE_REST
-        progress(Step(self.stage, 0.0))
+                yield db, self._put(db, spool)
 
     @contextmanager
     def finishing(

@@ -5,7 +5,6 @@ import time
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from annotator.learning import vetting
 from annotator.learning.dating import Labeller, by_day
@@ -65,6 +64,15 @@ def train(
             "The project has no table. Add one with `annotator ingest --kb FILE`, or do without: "
             "`annotator keywords` lists what customers ask by, and `annotator train --model sedst` tracks it."
         )
+    draft = replace(draft, split=split, trained_on=chosen, warm_from=parent.id if parent and start else None)
+    hurried = bool(start and activate and first and len(everything) > QUICKLY_LABELLED)
+    if start and hurried:
+        examples, labels = _lessons(dialogs.stream(store, sorted(checked)), decided, kb)
+        if model := engine.refit(start, examples, kb, settings, Teaching(labels, rules)):
+            stored, phrases = _to_store(model)
+            sketch = replace(draft, taught=len(labels), model=stored, phrases=phrases)
+            labelling = Labelling(store, sketch, kb, draft.edition, calibration, activate=False)
+            labelling.sketch(_labeller(store, model, stored, settings), first, progress)
     examples, labels = _lessons(dialogs.stream(store, chosen), decided, kb)
     curves: dict[str, list[float]] = {}
 
@@ -77,18 +85,14 @@ def train(
     def learn(report: Progress) -> Model:
         return engine.train(examples, kb, settings, Teaching(labels, rules), report, start)
 
-    load_with = partial(engine.load, settings=settings)
     if len(everything) > SAMPLES_A_RELOAD * len(chosen):
         stored, phrases = apart(lambda report: _to_store(learn(report)), watch)
-        model = load_with(stored, kb)
+        model = engine.load(stored, kb, settings)
     else:
         stored, phrases = _to_store(model := learn(watch))
     draft = replace(
         draft,
-        split=split,
-        trained_on=chosen,
         taught=len(labels),
-        warm_from=parent.id if parent and start else None,
         model=stored,
         phrases=phrases,
         curves=curves,
@@ -105,11 +109,15 @@ def train(
     comparison = vetting.compare(store, model, labels, train_without) if vetted else None
     activate = activate and not (comparison and comparison.worse)
     labelling = Labelling(store, draft, kb, draft.edition, calibration, activate)
-    labeller = by_day(tables.Archive(store), model, partial(load_with, stored))
-    if start and activate and first and len(everything) > QUICKLY_LABELLED:
+    labeller = _labeller(store, model, stored, settings)
+    if hurried and activate:
         labelling.begin_with(labeller, first, progress)
     trained = _finish(labelling, labeller, everything, progress)
     return replace(trained, warnings=tuple(model.warnings()), comparison=comparison)
+
+
+def _labeller(store: Database, model: Model, stored: bytes, settings: Settings) -> Labeller:
+    return by_day(tables.Archive(store), model, lambda past: engine.load(stored, past, settings))
 
 
 def _to_store(model: Model) -> tuple[bytes, Sequence[Phrase]]:

@@ -22,6 +22,7 @@ LANGUAGE_SAMPLE = 200  # dialogs
 KEPT = 3  # newest runs whose predictions stay stored; an older one labels again when it is picked
 MODEL = "model"
 AWAITED = "awaited"  # an empty attachment: the run is to be active once it has labelled every dialog
+SKETCH = "sketch"  # another: the run is fitted to the decisions alone, and the next one stored replaces it
 # About 500 dialogs whose signatures outlast a run's predictions, to tell how far later runs have moved.
 TRACED = "n % (SELECT 1 + count(*) // 500 FROM dialogs) = 0"
 SPOOLED = {
@@ -101,6 +102,10 @@ def roles(db: Connection, run: int) -> dict[str, dict[str, Role]]:
 
 
 def add(db: Connection, draft: Draft) -> int:
+    if (sketch := value(db, "SELECT max(run) FROM blobs WHERE name = ?", SKETCH)) is not None:
+        db.execute("DELETE FROM runs WHERE id = ?", [sketch])
+        for table in ("blobs", "phrases", "predictions", "ranks"):
+            db.execute(f"DELETE FROM {table} WHERE run = ?", [sketch])
     run = next_number(db, "runs")
     present = column(db, f"SELECT n FROM dialogs WHERE {dialogs.among(draft.trained_on)}")
     insert(
@@ -134,7 +139,7 @@ def add(db: Connection, draft: Draft) -> int:
 
 def activate(db: Connection, run: int) -> None:
     db.execute("UPDATE runs SET active = (id = ?)", [run])
-    db.execute("DELETE FROM blobs WHERE name = ?", [AWAITED])
+    db.execute("DELETE FROM blobs WHERE name = ? OR (name = ? AND run = ?)", [AWAITED, SKETCH, run])
 
 
 def awaited(db: Connection) -> int | None:
@@ -147,10 +152,12 @@ def freshest(db: Connection, n: int) -> int | None:
     found: int | None = value(
         db,
         """SELECT max(id) FROM runs WHERE active OR (
-            warm_from = (SELECT id FROM runs WHERE active) AND id IN (SELECT run FROM blobs WHERE name = ?)
+            warm_from = (SELECT id FROM runs WHERE active)
+            AND id IN (SELECT run FROM blobs WHERE name IN (?, ?))
             AND id IN (SELECT run FROM predictions WHERE n = ?)
         )""",
         AWAITED,
+        SKETCH,
         n,
     )
     return found

@@ -9,6 +9,7 @@ from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
+from textual.worker import Worker, WorkerError
 
 from annotator.text.display import displayable
 from annotator.text.wording import counted
@@ -43,6 +44,7 @@ class ReviewApp(App[None]):
         self.review = ReviewScreen(session, self.retraining)
         self.animation_level = "none"
         self._trainer_started = False
+        self._server: Worker[None] | None = None
 
     def get_default_screen(self) -> Screen[None]:
         return self.review
@@ -112,7 +114,15 @@ class ReviewApp(App[None]):
     def _start_trainer(self) -> None:
         if not self._trainer_started:
             self._trainer_started = True
-            self.run_worker(self._serve(), group="retraining")
+            self._server = self.run_worker(self._serve(), group="retraining")
+
+    async def on_unmount(self) -> None:
+        """Textual cancels its workers without waiting, and the trainer's pipes must close before the loop."""
+        if self._server:
+            if not self._server.is_cancelled:
+                self._server.cancel()
+            with suppress(WorkerError):
+                await self._server.wait()
 
     async def _serve(self) -> None:
         try:
@@ -124,7 +134,7 @@ class ReviewApp(App[None]):
         self._show_training()
 
     async def _stored(self, outcome: Outcome | None) -> None:
-        await asyncio.to_thread(self.session.refresh)
+        await asyncio.to_thread(self.session.follow_new_run)
         if outcome is None:
             self.review.status.say(READY)
             return

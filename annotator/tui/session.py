@@ -12,6 +12,7 @@ from annotator.text.wording import on_project
 from annotator.tui.draft import Draft
 from annotator.values.views import Audit, Filter, Item, Order, Place, Undone
 from engine.dialogs import Lookup
+from kbs.profile import Role
 
 RESUME_DEPTH = 5000
 UPCOMING = 60  # dialogs: fifty, and those that are decided while the model retrains
@@ -117,7 +118,7 @@ class Session:
 
     def confirm(self, changes: Sequence[Change]) -> int:
         count, self.changes = self.bench.confirm(changes), []
-        self.refresh()
+        self._reread()
         if self.draft and not self.draft.edited and any(one.dialog.id == self.held for one in changes):
             self._advance(gone=True)
         return count
@@ -145,7 +146,7 @@ class Session:
             self._correction, self.changes = None, []
             if undone.kind == "checked":
                 self.decided, self.untaught = max(0, self.decided - 1), max(0, self.untaught - 1)
-            self.refresh()
+            self._reread()
             if undone.dialog_id:
                 self.walk = replace(self.walk, passed=self.walk.passed - {undone.dialog_id})
                 self.open(undone.dialog_id)
@@ -180,7 +181,7 @@ class Session:
         """Go through another queue, from the dialog that stands at `start` in it."""
         self.walk, self.auditing, self.stepping = Walk(order, filter, start), False, None
         self.open(dialog_id)
-        self.refresh()
+        self._reread()
 
     def leave_filter(self) -> None:
         """Back to the pending dialogs, from an audit or a search; or to the queue, from like dialogs."""
@@ -195,8 +196,16 @@ class Session:
         self._hold(None, self._behind)
         self._advance()
 
-    def refresh(self) -> None:
-        """Take in what changed elsewhere, such as a new run. The dialog in hand stays as it is."""
+    def set_role(self, table: str, column: str, role: Role) -> None:
+        self.bench.set_role(table, column, role)
+        self._reread()
+
+    def follow_new_run(self) -> None:
+        """The dialog in hand stays as it is."""
+        self._reread()
+
+    def _reread(self) -> None:
+        """What the screens draw is held here, so that drawing never waits for the file."""
         self.kb = self.bench.kb(self.draft.item if self.draft else None)
         self._ahead = None
         self.total = self.bench.queue(self.walk.order, self.walk.filter, limit=0).total

@@ -12,7 +12,7 @@ from dataclasses import asdict
 from queue import SimpleQueue
 
 from annotator.api.project import Project
-from annotator.learning.labelling import THE_REST
+from annotator.learning.labelling import SKETCHED, THE_REST
 from annotator.text.wording import refusal_text
 from annotator.tui.retraining import Outcome
 from engine.model import Step, prepare
@@ -22,7 +22,7 @@ NICENESS = 19
 
 
 class _Superseded(Exception):
-    """There are newer decisions to learn from, so the rest is not worth labelling."""
+    """There are newer decisions to learn from, so this retraining is not worth finishing."""
 
 
 def _report(event: str, **parts: object) -> None:
@@ -42,10 +42,10 @@ def _retrain(project: Project, first: list[str], requests: SimpleQueue[list[str]
 
     def progress(step: Step) -> None:
         nonlocal ahead
-        if step.stage == THE_REST and not ahead:
+        if step.stage in (SKETCHED, THE_REST) and not ahead:
             ahead = True
             _report("ahead")
-        if step.stage == THE_REST and not requests.empty():
+        if ahead and not requests.empty():
             raise _Superseded
         reward = step.figures.get("reward")
         _report("step", stage=step.stage, done=step.done, reward=None if reward is None else float(reward))

@@ -58,6 +58,7 @@ COMPANY_FIRMNESS = {
 }
 WEAK_FIRMNESS = 1.2  # of the other habits, which are many and say little each
 COMMONEST = 5
+REPORTED_EVERY = 25  # dialogs
 Found = Sequence[tuple[Decoded, Ledger]]
 OnEpoch = Callable[[Mapping[str, float]], None]
 
@@ -72,7 +73,7 @@ def train_lookups(
     warm: bytes | None,
 ) -> Labeller:
     _check(kb, settings, teaching)
-    guides = {id: Guide.of(decisions.expressible(lookups, kb)) for id, lookups in teaching.labels.items()}
+    guides = _guides(teaching, kb)
     decided = [dialog for dialog in dialogs if dialog.id in guides]
     others = [dialog for dialog in dialogs if dialog.id not in guides]
     others = random.Random(settings.seed + bool(warm) * len(decided)).sample(
@@ -82,9 +83,7 @@ def train_lookups(
     with seldom_collecting():
         progress(Step("Reading the dialogs", 0.0))
         if earlier and not earlier.migrated:
-            company = decisions.taught(replace(earlier, memory=""), teaching)
-            reader = Reader(kb, company.language, company.numerals, company.denials, TRAINING_TEXTS)
-            model = Labeller(finders(reader, company), settings, prior, company)
+            model = _resumed(earlier, kb, settings, prior, teaching)
             budgets, size, going_on = list[int](), WARM_ROUND, True
         else:
             model = first_look(decided + others, kb, settings, prior, teaching)
@@ -97,8 +96,11 @@ def train_lookups(
             these = decided + others[: max(size, FEWEST_IN_ROUND)]
             if guides and (going_on or number):  # so that the others are decoded as the decisions teach
                 model = decisions.fit_decisions(model, list(map(model.reader.read, decided)), guides)
-            found: Found = ()  # lets go of the last round before the next is decoded
-            found = decode(model, list(map(model.reader.read, these)), guides)
+            found: list[tuple[Decoded, Ledger]] = []  # lets go of the last round before the next is decoded
+            for start in range(0, len(these), REPORTED_EVERY):
+                some = these[start : start + REPORTED_EVERY]
+                found += decode(model, list(map(model.reader.read, some)), guides)
+                progress(step)  # which lets the caller stop it
             model = adapt(model, found, partial(_report, progress, step), going_on, last=not budgets)
             weighed = sum(len(step.candidates) for one, _ in found for step in one.steps)
             size = budgets.pop(0) * len(these) // max(1, weighed) if budgets else 0
@@ -111,6 +113,34 @@ def train_lookups(
         gc.unfreeze()
     # Storing rounds the weights, and a run must label alike before and after.
     return model.having(Company.from_bytes(model.to_bytes()))
+
+
+def refit_lookups(
+    decided: Sequence[Dialog],
+    kb: KnowledgeBase,
+    settings: Settings,
+    teaching: Teaching,
+    prior: Prior,
+    stored: bytes,
+) -> Labeller | None:
+    earlier = Company.from_bytes(stored)
+    if earlier.migrated or earlier.memory:
+        return None
+    with seldom_collecting():
+        model = _resumed(replace(earlier, decided={}), kb, settings, prior, teaching)
+        return decisions.fit_decisions(model, list(map(model.reader.read, decided)), _guides(teaching, kb))
+
+
+def _guides(teaching: Teaching, kb: KnowledgeBase) -> dict[str, Guide]:
+    return {id: Guide.of(decisions.expressible(lookups, kb)) for id, lookups in teaching.labels.items()}
+
+
+def _resumed(
+    earlier: Company, kb: KnowledgeBase, settings: Settings, prior: Prior, teaching: Teaching
+) -> Labeller:
+    company = decisions.taught(replace(earlier, memory=""), teaching)
+    reader = Reader(kb, company.language, company.numerals, company.denials, TRAINING_TEXTS)
+    return Labeller(finders(reader, company), settings, prior, company)
 
 
 def _report(progress: Progress, step: Step, figures: Mapping[str, float]) -> None:

@@ -11,7 +11,7 @@ from random import Random
 import pytest
 
 from engine.dialogs import Dialog, Lookup, Message, PhraseRule, Teaching
-from engine.model import load, train
+from engine.model import load, refit, train
 from engine.settings import Settings
 from examples import courses, helpdesk, hotels, shop, wines
 from kbs.errors import AnnotatorError
@@ -120,6 +120,18 @@ def test_a_correction_that_could_not_be_proposed_changes_another_dialog(warm):
     assert queries(after, WHEELCHAIR) == [where("boats", origin="Birch", target="Alder", ramp="yes")]
 
 
+def test_a_refit_on_the_decisions_alone_changes_another_dialog():
+    kb, _, before = ferries()
+    taught = dialog(
+        "taught", "I need to sail von Alder nach Cedar with a wheelchair", f"Take the {NAMES[1]}."
+    )
+    rule = PhraseRule("wheelchair", "boats", "ramp", "yes")
+    decision = Lookup(1, where("boats", origin="Alder", target="Cedar", ramp="yes"))
+    after = refit(before.to_bytes(), [taught], kb, Settings(), Teaching({"taught": (decision,)}, (rule,)))
+    assert queries(after, WHEELCHAIR) == [where("boats", origin="Birch", target="Alder", ramp="yes")]
+    assert after.company.decided and not before.company.decided
+
+
 def test_a_phrase_rule_applies_until_it_is_rejected():
     kb, dialogs, model = ferries()
     rule = PhraseRule("Wheelchair", "boats", "ramp", "yes")
@@ -128,6 +140,21 @@ def test_a_phrase_rule_applies_until_it_is_rejected():
             dialogs, kb, Settings(), Teaching(phrases=(replace(rule, means=means),)), warm=model.to_bytes()
         )
         assert (Condition("ramp", "=", "yes") in queries(model, WHEELCHAIR)[0].conditions) == means
+
+
+def test_a_true_count_is_explained_and_a_false_one_is_not():
+    names = [f"{first} {second}" for first in NAMES[:20] for second in NAMES[20:35]]
+    colours = ["red"] * 130 + ["green"] * 170
+    kb = KnowledgeBase([Table("kites", {"name": names, "colour": colours})])
+
+    def asked(row, count):
+        reply = f"We have {count} options. Try the {names[row]}."
+        return dialog(f"{row}-{count}", f"I want a {colours[row]} one", reply)
+
+    dialogs = [asked(row, colours.count(colours[row])) for row in range(0, 300, 15)]
+    true, false = train(dialogs, kb, Settings(), Teaching()).label([asked(1, 130), asked(1, 131)])
+    assert [line.text for line in true.unexplained] == []
+    assert [line.text for line in false.unexplained] == ["131"]
 
 
 def test_reasons_point_at_the_words_and_states_follow_the_look_up():

@@ -37,7 +37,6 @@ class ColumnsScreen(Listing):
         return [(table, name) for table, columns in self.session.kb.profiles.items() for name in columns]
 
     def read(self) -> tuple[Content, list[Content]]:
-        self.session.refresh()
         kb, rows = self.session.kb, []
         for table, name in self.places:
             column = kb.profiles[table][name]
@@ -54,4 +53,4 @@ class ColumnsScreen(Listing):
 
     async def action_role(self, role: Role) -> None:
         if self.choices.highlighted is not None:
-            await self.teach(self.session.bench.set_role, *self.places[self.choices.highlighted], role)
+            await self.teach(self.session.set_role, *self.places[self.choices.highlighted], role)

@@ -87,6 +87,17 @@ async def test_on_long_logs_the_next_dialogs_come_first_and_a_newer_retraining_t
         assert "d3 · 2% sure" in ana.screen
 
 
+async def test_a_sketch_is_shown_while_training_goes_on_and_a_newer_one_does_not_wait(lamps, monkeypatch):
+    monkeypatch.setattr(retraining, "COMMAND", (*TRAINER, "sketching"))
+    lamps.train()
+    async with reviewing(lamps) as ana:  # no training ever ends, as there is no file named `go`
+        for shown in ("d2 · 1% sure", "d4 · 3% sure"):
+            await ana.press("enter", "R")
+            await ana.sees("next ones ready")
+            await ana.press("enter")
+            assert shown in ana.screen and lamps.runs.get().id == 2
+
+
 async def test_a_trainer_killed_while_it_stores_loses_nothing(lamps, tmp_path, monkeypatch):
     monkeypatch.setattr(retraining, "COMMAND", (*TRAINER, "die-storing"))
     (tmp_path / "go").touch()
