@@ -23,7 +23,10 @@ from kbs.errors import AnnotatorError
 Connection = duckdb.DuckDBPyConnection
 
 PATIENCE = 30.0  # seconds to wait for another process; storing 100,000 predictions takes a few
-STORAGE = "STORAGE_VERSION 'v1.4.0'"  # so that DuckDB's long-term release can open the file
+# After an insert, DuckDB may merge up to three row groups in memory: 2 GB of predictions at its default size.
+ROW_GROUP = 20_480
+WRITING = f"READ_WRITE, ROW_GROUP_SIZE {ROW_GROUP}"
+STORAGE = f"{WRITING}, STORAGE_VERSION 'v1.4.0'"  # so that DuckDB's long-term release can open the file
 FILE_FAULTS = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 
 # File locks belong to the process, so its threads have to take turns by other means.
@@ -92,7 +95,7 @@ class Database:
     def write(self) -> Iterator[Connection]:
         """One transaction."""
         self._require_whole()
-        with self._attached(self._file, "READ_WRITE") as db:
+        with self._attached(self._file, WRITING) as db:
             schema.migrate(db, self.path)
             db.begin()
             yield db
@@ -122,7 +125,7 @@ class Database:
         Rows that are merely deleted linger in a file's free blocks.
         """
         self._require_whole()
-        with self._draft() as draft, self._attached(self._file, "READ_WRITE") as db:
+        with self._draft() as draft, self._attached(self._file, WRITING) as db:
             schema.migrate(db, self.path)
             db.execute("CHECKPOINT project")
             for copy in self._file.parent.glob(f"{glob.escape(self._file.name)}.????????.partial*"):

@@ -10,7 +10,7 @@ from annotator.store.database import Connection
 from kbs.errors import AnnotatorError
 
 BATCH = 500
-PAGE = 125_000  # rows; a little over DuckDB's row group, which it then writes out at once
+PAGE = 125_000  # rows; a little over six row groups, which DuckDB then writes out at once
 
 
 class Spool:

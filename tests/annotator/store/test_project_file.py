@@ -12,6 +12,7 @@ import pytest
 from annotator import AnnotatorError, Project
 from annotator.api.workbench import Workbench
 from annotator.store import database, runs, schema
+from annotator.store.database import ROW_GROUP
 from annotator.values.records import LogRecord
 from engine.dialogs import Lookup
 from tests import ROOT
@@ -256,3 +257,21 @@ with project._store.read() as db:
     print(db.execute("SELECT current_setting('enable_progress_bar')").fetchone()[0])
 """
     assert start(lamps, script, stdout=subprocess.PIPE).communicate()[0].split() == ["False"]
+
+
+def test_rows_are_added_in_small_groups_beside_the_large_ones_of_an_older_file(lamps):
+    older, added = 3 * ROW_GROUP, 2 * ROW_GROUP
+    with duckdb.connect(lamps.path) as db:
+        db.execute("INSERT INTO traces SELECT 9, range, range FROM range(?)", [older])
+    with lamps._store.write() as db:
+        db.execute("INSERT INTO traces SELECT 9, range, range FROM range(?, ?)", [older, older + added])
+    with lamps._store.write() as db:
+        db.execute("DELETE FROM traces WHERE n = 7")
+    with lamps._store.read() as db:
+        kept = db.execute("SELECT n FROM traces ORDER BY n").fetchall()
+        groups = db.execute(
+            """SELECT sum(count) FROM pragma_storage_info('traces') WHERE column_path = '[0]'
+            GROUP BY row_group_id ORDER BY row_group_id"""
+        ).fetchall()
+    assert kept == [(n,) for n in range(older + added) if n != 7]
+    assert groups == [(older,), (ROW_GROUP,), (ROW_GROUP,)]
