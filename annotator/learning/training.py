@@ -66,13 +66,17 @@ def train(
         )
     draft = replace(draft, split=split, trained_on=chosen, warm_from=parent.id if parent and start else None)
     hurried = bool(start and activate and first and len(everything) > QUICKLY_LABELLED)
-    if start and hurried:
+
+    def sketch(start: bytes) -> None:
         examples, labels = _lessons(dialogs.stream(store, sorted(checked)), decided, kb)
         if model := engine.refit(start, examples, kb, settings, Teaching(labels, rules)):
             stored, phrases = _to_store(model)
-            sketch = replace(draft, taught=len(labels), model=stored, phrases=phrases)
-            labelling = Labelling(store, sketch, kb, draft.edition, calibration, activate=False)
+            run = replace(draft, taught=len(labels), model=stored, phrases=phrases)
+            labelling = Labelling(store, run, kb, draft.edition, calibration, activate=False)
             labelling.sketch(_labeller(store, model, stored, settings), first, progress)
+
+    if start and hurried:
+        sketch(start)
     examples, labels = _lessons(dialogs.stream(store, chosen), decided, kb)
     curves: dict[str, list[float]] = {}
 
