@@ -43,7 +43,6 @@ class ReviewApp(App[None]):
         self.retraining = Retraining()
         self.review = ReviewScreen(session, self.retraining)
         self.animation_level = "none"
-        self._trainer_started = False
         self._server: Worker[None] | None = None
 
     def get_default_screen(self) -> Screen[None]:
@@ -112,8 +111,7 @@ class ReviewApp(App[None]):
         self.run_worker(ask(), group="retraining")
 
     def _start_trainer(self) -> None:
-        if not self._trainer_started:
-            self._trainer_started = True
+        if not self._server:
             self._server = self.run_worker(self._serve(), group="retraining")
 
     async def on_unmount(self) -> None:
@@ -130,7 +128,7 @@ class ReviewApp(App[None]):
         except AnnotatorError as error:
             fault = displayable(self.session.advice(str(error)))
             self.notify(fault, title="Retraining failed", severity="error", markup=False, timeout=15)
-        self._trainer_started = False
+        self._server = None
         self._show_training()
 
     async def _stored(self, outcome: Outcome | None) -> None:
