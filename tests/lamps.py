@@ -1,5 +1,7 @@
 """Synthetic dialogs about lamps, and a stand-in for the engine that looks up the colour it is asked for."""
 
+from dataclasses import replace
+
 from annotator.store.dialogs import as_dialog
 from annotator.values.records import LogRecord
 from engine.dialogs import Lookup
@@ -88,3 +90,13 @@ class StandIn:
 
     def to_bytes(self):
         return b"weights"
+
+
+class Sketch(StandIn):
+    """Known by its confidence."""
+
+    def __init__(self, confidence):
+        self.confidence = confidence
+
+    def label(self, dialogs):
+        return (replace(one, confidence=self.confidence) for one in super().label(dialogs))

@@ -17,7 +17,7 @@ from annotator.tui.app import ReviewApp
 from annotator.tui.session import Session
 from engine.model import Step
 from tests import ROOT
-from tests.lamps import StandIn
+from tests.lamps import Sketch, StandIn
 
 TRAINER = (
     sys.executable,
@@ -111,16 +111,6 @@ class Gated(StandIn):
             yield replace(prediction, confidence=len(self.teaching.labels) / 100)
 
 
-class Sketch(StandIn):
-    """Its confidence tells how many decisions it was fitted to."""
-
-    def __init__(self, decided):
-        self.decided = decided
-
-    def label(self, dialogs):
-        return (replace(one, confidence=self.decided / 100) for one in super().label(dialogs))
-
-
 def train(*arguments):
     from annotator.learning import labelling, training
     from annotator.tui import trainer
@@ -134,5 +124,5 @@ def train(*arguments):
         training.engine.label = training.engine.label_slowly
     elif arguments[0] == "sketching":
         training.QUICKLY_LABELLED = 0
-        training.engine.refit = lambda stored, decided, *_: Sketch(len(decided))
+        training.engine.refit = lambda stored, decided, *_: Sketch(len(decided) / 100)
     trainer.main(arguments[-1])

@@ -6,7 +6,7 @@ from annotator import AnnotatorError, Filter, Project, Settings
 from annotator.values.records import LogRecord
 from engine.dialogs import Lookup, PhraseRule
 from kbs.table import Table
-from tests.lamps import LAMPS, StandIn, chat, lookup, messages, predict, predictions, records
+from tests.lamps import LAMPS, Sketch, chat, lookup, messages, predict, predictions, records
 
 
 def test_training_takes_a_sample_and_every_checked_dialog_and_labels_all(lamps, ana, stand_in):
@@ -164,11 +164,6 @@ def test_review_shows_a_warm_retraining_as_soon_as_it_has_the_dialogs_that_come_
     assert (lamps.label(), lamps.runs.get().id, ana.item("d0").run) == (8, active + 1, active + 1)
 
 
-class Sketch(StandIn):
-    def label(self, dialogs):
-        return (replace(predict(dialog), confidence=0.125) for dialog in dialogs)
-
-
 def stop_training(step):
     if step.stage == "Training":
         raise KeyboardInterrupt
@@ -178,7 +173,7 @@ def test_review_shows_a_sketch_before_the_retraining_and_the_next_run_replaces_i
     lamps, ana, stand_in, monkeypatch
 ):
     monkeypatch.setattr("annotator.learning.training.QUICKLY_LABELLED", 0)
-    stand_in.refit = lambda *given: Sketch()
+    stand_in.refit = lambda *given: Sketch(0.125)
     active = lamps.train().run.id
     before = ana.item("d4").entry.confidence
     for first in ("d7", "d4"):
@@ -197,7 +192,7 @@ def test_review_shows_a_sketch_before_the_retraining_and_the_next_run_replaces_i
 
 def test_a_sketch_that_was_picked_is_kept(lamps, stand_in, monkeypatch):
     monkeypatch.setattr("annotator.learning.training.QUICKLY_LABELLED", 0)
-    stand_in.refit = lambda *given: Sketch()
+    stand_in.refit = lambda *given: Sketch(0.125)
     sketch = lamps.train().run.id + 1
     with pytest.raises(KeyboardInterrupt):
         lamps.train(warm=True, first=["d4"], progress=stop_training)
