@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+FEW = 4  # entries, which most keys do not exceed
+
 
 class Multimap:
     """Keys are kept only as their 64-bit hashes. With no object in it, forked workers never copy it."""
@@ -24,5 +26,8 @@ class Multimap:
 
     def __getitem__(self, key: str) -> Sequence[int]:
         """In the order that they were given; none for an unknown key."""
-        start = bisect_left(self._hashes, hashed := hash(key))
-        return self._numbers[start : bisect_right(self._hashes, hashed, start)]
+        hashes, hashed = self._hashes, hash(key)
+        start = bisect_left(hashes, hashed)
+        near = min(start + FEW, len(hashes) - 1)  # a search far into a large array mostly waits for memory
+        stop = near if near >= 0 and hashes[near] > hashed else len(hashes)
+        return self._numbers[start : bisect_right(hashes, hashed, start, stop)]

@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -21,8 +21,9 @@ LETTERS = rf"(?:[^\W\d_{UNSPACED}]|[{MARKS}])+"
 CONTRACTION = r"['’](?i:s|t|m|d|ll|re|ve)\b"  # any other apostrophe parts words: l'hôtel, Bursa'da
 SIGNED = r"(?<![A-Za-z])(?:[A-Za-z]{1,2}(?:\+\+|[+#](?![A-Za-z0-9]))|[A-Za-z](?: \+\+|-(?![\w-])))"
 """C++ is not C#, nor A- an A."""
+COMMONEST = r"[A-Za-z]{2,}+(?=[ .,?!]|\Z)"  # changes no token, and spares most words the tests after it
 TOKEN = re.compile(
-    rf"\d{{1,2}}:\d\d(?!\d)|\d+(?:[.,]\d+)*|[{UNSPACED}]|{SIGNED}|{LETTERS}(?:{CONTRACTION})?|\?"
+    rf"{COMMONEST}|\d{{1,2}}:\d\d(?!\d)|\d+(?:[.,]\d+)*|[{UNSPACED}]|{SIGNED}|{LETTERS}(?:{CONTRACTION})?|\?"
 )
 IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 
@@ -48,6 +49,7 @@ PLAIN = str.maketrans("ıłøđىةँ", "ilodيهं") | dict.fromkeys(map(ord,
 PLAIN |= str.maketrans({"œ": "oe", "æ": "ae"})
 NASAL = re.compile("[ङञणनम]्(?=[क-घच-झट-ढत-धप-भ])")  # Hindi writes it as a letter or as a dot: हिन्दी, हिंदी
 ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
+CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 SHORT = 24  # characters of a cell or a name, which is met again and again
 
 
@@ -64,6 +66,9 @@ class Token(NamedTuple):
     gap: str = " "
     typed: str = ""
     inside: bool = False
+
+
+_token = partial(tuple.__new__, Token)  # a named tuple's own constructor takes a third of tokenizing
 
 
 @lru_cache(50_000)
@@ -84,12 +89,14 @@ def tokenize(text: str) -> list[Token]:
     """Words, numbers, clock times and question marks; one token a character in unspaced scripts."""
     text = narrow(text)
     identifiers = IDENTIFIER.finditer(text) if MAY_IDENTIFY.search(text) else ()
-    within = {place for found in identifiers for place in range(found.start() + 1, found.end())}
+    within = set[int]()
+    for found in identifiers:
+        within.update(range(found.start() + 1, found.end()))
     tokens, previous = [], 0
     for found in TOKEN.finditer(text):
-        start, end = found.span()
+        (start, end), typed = found.span(), found[0]
         inside = start in within and previous in within
-        tokens.append(Token(_normal(found[0]), start, end, text[previous:start], found[0], inside))
+        tokens.append(_token((_normal(typed), start, end, text[previous:start], typed, inside)))
         previous = end
     return tokens
 
@@ -125,7 +132,7 @@ def _stemmer(language: str) -> Any:
 
 
 def spaced(header: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
+    return CAMEL.sub(" ", header)
 
 
 def header_words(header: str) -> tuple[str, ...]:

@@ -53,15 +53,14 @@ class Replay:
             done.append(one)
         return self._staleness.removed(dialog, done, Overlay(first))
 
-    def _found(self, query: Query, dialog: Annotated, turn: int, overlay: Overlay) -> Found:
-        if not overlay.cells:
-            return Found(query, *self._rows.of(query, dialog, turn))
+    def _found(self, query: Query, dialog: Annotated, turn: int, overlay: Overlay) -> tuple[Found, list[int]]:
+        """With the numbers of its rows."""
         numbers = overlay.rows(self._kb, query)
         picked = self._rows.picked(query, numbers, dialog, turn)
-        return Found(query, len(numbers), [overlay.row(self._kb, query.table, one) for one in picked])
+        return Found(query, len(numbers), [overlay.row(self._kb, query.table, one) for one in picked]), picked
 
     def _looked_up(self, one: Exchange, query: Query, dialog: Annotated, overlay: Overlay) -> Exchange:
-        found = self._found(query, dialog, one.turn, overlay)
+        found, _ = self._found(query, dialog, one.turn, overlay)
         columns = [name for name in self._kb.tables[query.table].columns if self._shown(query.table, name)]
         rows = [{name: row[name] for name in columns} for row in found.rows]
         return replace(one, found=found, result={"total": found.total, "rows": rows})
@@ -71,6 +70,13 @@ class Replay:
             return one
         if not one.tool:
             return replace(one, refusal=f"no tool is named {one.call.tool}")
+        asked = queries_of(one.call, one.tool, self._kb, dialog.id) if one.call.ok else ()
+        found, picked = self._found(asked[0], dialog, one.turn, overlay) if asked else (None, [])
+
+        def pick(query: Query, rows: Sequence[int]) -> Sequence[int]:
+            is_whole = found and len(rows) == found.total
+            return picked if is_whole else self._rows.picked(query, rows, dialog, one.turn)
+
         result = result_of(
             one.call,
             one.tool,
@@ -78,10 +84,9 @@ class Replay:
             dialog=dialog.id,
             overlay=overlay,
             shown=self._shown,
-            pick=lambda query, rows: self._rows.picked(query, rows, dialog, one.turn),
+            pick=pick,
+            queries=asked,
         )
-        asked = queries_of(one.call, one.tool, self._kb, dialog.id) if one.call.ok else ()
-        found = self._found(asked[0], dialog, one.turn, overlay) if asked else None
         return replace(one, result=result, found=found)
 
     def _written(self, one: Exchange, dialog: Annotated, overlay: Overlay, created: str | None) -> Exchange:

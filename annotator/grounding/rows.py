@@ -1,6 +1,6 @@
 """Which of a look-up's rows its result holds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 
@@ -25,13 +25,14 @@ class Rows:
         self._key = lru_cache(None)(kb.key)
         self._cells = lru_cache(CACHED_TEXTS)(self._cells_in)
 
-    def picked(self, query: Query, found: list[int], dialog: Annotated, turn: int) -> list[int]:
+    def picked(self, query: Query, found: Sequence[int], dialog: Annotated, turn: int) -> list[int]:
         """Of the rows found before the message at `turn`. Those that the dialog's writes added all stay."""
         if len(found) <= self._cap:
-            return found
-        kept, stored = set(self._shown(query, dialog, turn)), len(self._kb.tables[query.table])
-        kept.update(range(stored, max(found) + 1))
-        return list(filter(kept.__contains__, found))
+            return list(found)
+        shown, rows = self._shown(query, dialog, turn), np.asarray(found)
+        if np.array_equal(rows, self._kb.rows(query)):
+            return shown
+        return list(rows[np.isin(rows, shown) | (rows >= len(self._kb.tables[query.table]))].tolist())
 
     def of(self, query: Query, dialog: Annotated, turn: int) -> tuple[int, tuple[dict[str, str], ...]]:
         """The total, and the rows to write, as the table stands."""

@@ -25,6 +25,7 @@ VALUE = re.compile(
     re.VERBOSE,
 )
 PLACEHOLDER = re.compile(r"<[^\W_]\w*_\d+>")
+PLAIN = frozenset({str, int, float, bool})
 HAS_VALUE = re.compile(r"[\d@]")
 
 
@@ -88,7 +89,7 @@ def leaves(value: Any, name: str = "") -> list[tuple[str, Any]]:
     if not value:
         return []
     found = list(value.items())
-    if set(map(type, value.values())) != {str}:
+    if not PLAIN.issuperset(map(type, value.values())):
         found = [leaf for key, inner in found for leaf in leaves(inner, key)]
     if HAS_VALUE.search("".join(value)):  # records are often keyed by their ids
         found += [("", key) for key in value if HAS_VALUE.search(key)]

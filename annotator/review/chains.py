@@ -8,11 +8,13 @@ import numpy as np
 
 from annotator.values.records import AnnotatedLookup, Source
 from engine.dialogs import Dialog, Lookup
+from kbs.columns import Rows
 from kbs.knowledge import KnowledgeBase
 from kbs.links import Link, compared
 from kbs.query import Condition, Query
 
 TELLING = 3  # characters; a customer who says "2" has not given the id 2
+FEW_ROWS = 500  # are compared sooner as a set than by numpy
 
 Place = tuple[str, str]
 
@@ -45,10 +47,14 @@ def _source(kb: KnowledgeBase, table: str, condition: Condition, earlier: dict[i
     for index, query in earlier.items() if condition.op in ("=", "in") else ():
         asked = {one.column for one in query.conditions if one.op in ("=", "in")}
         for column in (name for holder, name in kin if holder == query.table and name not in asked):
-            holding = map(kb.index(query.table, column).rows_with, condition.values)
-            if all(np.isin(rows, kb.rows(query)).any() for rows in holding):
+            index_of, found = kb.index(query.table, column), kb.rows(query)
+            if all(_share_any(index_of.rows_of(value), found) for value in condition.values):
                 return Source(condition, index, column)
     return None
+
+
+def _share_any(one: Rows, other: Rows) -> bool:
+    return bool(np.isin(one, other).any()) if len(one) + len(other) > FEW_ROWS else not set(one.data).isdisjoint(other.data)
 
 
 @lru_cache(8)

@@ -93,7 +93,9 @@ class Records:
         return self.kb.tables[row[0]].cells[column][row[1]]
 
     def _holding(self, place: Place, value: str) -> Rowset:
-        return self.meeting(place[0], self.cells.condition(*place, value))
+        if place in self.cells.structured:
+            return self.meeting(place[0], self.cells.condition(*place, value))
+        return Rowset(self.cells.rows(*place, value))
 
     def _meeting(self, table: str, condition: Condition) -> Rowset:
         return Rowset(self.kb.rows(Query.of(table, condition)).tolist())
@@ -161,7 +163,8 @@ class Records:
             if column != self.scoping.get(row[0]):
                 for value in self.cells.values(row[0], column, row[1]):
                     for term, worth in self.cell_terms((row[0], column), value).items():
-                        found[term] = max(worth, found.get(term, 0.0))
+                        if worth >= found.get(term, 0.0):
+                            found[term] = worth
         return found
 
     def _naming(self, row: Row) -> Weighted:

@@ -57,8 +57,11 @@ class Results:
                 if table in records.scoping:
                     found &= records.holding((table, records.scoping[table]), dialog_id)
                 rows += [(table, other) for other in found[:MOST_ROWS]]
-        return merged(self._part(row, binding.returns.get(row[0])) for row in rows)
+        parts = [self._part(row, binding.returns.get(row[0])) for row in rows]
+        return merged(parts) if len(parts) > 1 else parts[0]
 
     def _part(self, row: Row, columns: Columns) -> Result:
-        keys = {key: c for key, c in self.records.keys(row).items() if columns is None or c in columns}
-        return Result([row] if columns is None else [], self.records.terms(row, columns), keys)
+        terms, keys = self.records.terms(row, columns), self.records.keys(row)
+        if columns is None:
+            return Result([row], terms, keys)
+        return Result([], terms, {key: column for key, column in keys.items() if column in columns})

@@ -93,15 +93,15 @@ class Slot:
     rivals: frozenset[str] = frozenset()  # those that tell the other slots
     may_omit: bool = False  # by the schema, though the pointer has to choose
 
-    @property
+    @cached_property
     def path(self) -> tuple[str, ...]:
         return self.binding.path
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"{self.tool}\t{'.'.join(self.path)}"
 
-    @property
+    @cached_property
     def many(self) -> bool:
         return bool(self.listed) and self.leader is None
 
@@ -128,7 +128,7 @@ class Slot:
         schema = {key: value for key, value in self.schema.items() if key != "description" or not self.is_id}
         return repr([sets, rest, said, schema, self.constants])
 
-    @property
+    @cached_property
     def omitted(self) -> Any:
         """The value that a parameter which tells a write from a quote is taken to have when left out."""
         values = (
@@ -136,19 +136,19 @@ class Slot:
         )
         return next(values, None) if self.binding.role == "commit" and self.may_omit else None
 
-    @property
+    @cached_property
     def is_id(self) -> bool:
         return self.sort == "key" or "id" in self.named
 
-    @property
+    @cached_property
     def is_person(self) -> bool:
         return self.sort == "text" and CONCEPT + "word:name" in self.named and (self.sets or not self.place)
 
-    @property
+    @cached_property
     def is_count(self) -> bool:
         return self.sort == "number" and self.means("word:quantity") and not self.is_money
 
-    @property
+    @cached_property
     def is_money(self) -> bool:
         return self.scale > 1 or self.means("word:price") or CONCEPT + "word:amount" in self.named
 
@@ -177,11 +177,11 @@ class Signature:
     verbs: frozenset[str]
     qualifiers: frozenset[str]  # the words of its name that are no verb, such as a status that it needs
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.tool.name
 
-    @property
+    @cached_property
     def writes(self) -> bool:
         return self.binding.kind == "write"
 

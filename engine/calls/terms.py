@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import repeat
 from math import log
 from typing import NamedTuple
 
@@ -77,11 +78,12 @@ def _glued(left: str, right: str, gap: str) -> str | None:
 
 def phrase_terms(phrase: str, language: str) -> list[tuple[str, ...]]:
     """For each word of a name, a code or a short cell: its term, and the concepts that it stands for."""
-    said = words(spaced(phrase))
+    said = words(apart := spaced(phrase))
     found = [[term_of(word, language)] for word in said if word != "?"]
     for act in acts(said, language) if len(found) == len(said) else ():
         found[act.first].append(CONCEPT + act.name)
-    tokens = tokenize(spaced(phrase)) if len(found) == len(said) and not phrase.isalpha() else ()
+    may_glue = len(found) == len(said) and any(map(_glued, said, said[1:], repeat("")))
+    tokens = tokenize(apart) if may_glue and not phrase.isalpha() else ()
     for place in range(1, len(tokens)):
         if (
             found[place - 1]
@@ -274,9 +276,8 @@ class LogCounts:
     confirming: float = 0.0
 
     def surprise(self, term: str) -> float:
-        return max(
-            0.0, min(MOST_SURPRISE, log((self.messages + 20) / (self.counts.get(term, 0) + 1)) - COMMON)
-        )
+        nats = log((self.messages + 20) / (self.counts.get(term, 0) + 1)) - COMMON
+        return MOST_SURPRISE if nats > MOST_SURPRISE else nats if nats > 0 else 0.0
 
 
 def count_terms(dialogs: Iterable[Sequence[MessageTerms]]) -> LogCounts:

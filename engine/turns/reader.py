@@ -14,12 +14,13 @@ from engine.turns.text import Text
 from kbs.knowledge import KnowledgeBase
 from kbs.linking import Linker, Mention, mention_at
 from kbs.markers import Marker, Meaning, markers
-from kbs.quantities import quantities
+from kbs.quantities import Quantity, quantities
 from kbs.text import Token, tokenize, words
 
 MOST_TOKENS = 600  # of a message; the rest of a longer one is pasted text, not a request or a report
 CACHED_TEXTS = 6000  # enough for the stock phrases, which are all that labelling meets again
 TRAINING_TEXTS = 60_000  # each round reads the same dialogs
+ONE_DIALOG = 256  # texts
 ISO_DAY = len("2030-01-31")
 Patterns = Mapping[str, Sequence[tuple[tuple[str, ...], Cell]]]
 """Runs of words that stand for cells, by their first word."""
@@ -74,6 +75,16 @@ def _indexed(kb: KnowledgeBase, language: str) -> tuple[Cells, Headers, Linker]:
     return Cells(kb), Headers(kb), Linker(kb, language)
 
 
+@lru_cache(ONE_DIALOG)
+def _parsed(
+    content: str, today: date | None, language: str, numerals: frozenset[tuple[str, int]]
+) -> tuple[Sequence[Token], tuple[str, ...], Sequence[Quantity], Sequence[Marker]]:
+    """All that needs no table. The two decoders' readers take each dialog in turn, and share it."""
+    tokens = tokenize(content)[:MOST_TOKENS]
+    amounts = quantities(content, tokens, dict(numerals), language, today)
+    return tokens, tuple([token.text for token in tokens]), amounts, markers(content, tokens, language, amounts)
+
+
 class Reader:
     """`numerals` and `denials` are words learned from the logs.
 
@@ -89,7 +100,7 @@ class Reader:
         cached: int = CACHED_TEXTS,
     ) -> None:
         self.kb, self.language, self.numerals, self.cached = kb, language, numerals, cached
-        self._denials = frozenset(denials)
+        self._denials, self._numerals = frozenset(denials), frozenset(numerals.items())
         self.cells, self.headers, self.linker = _indexed(kb, language)
         self.text = lru_cache(cached)(self._text)
 
@@ -102,18 +113,19 @@ class Reader:
         return Transcript(dialog, texts)
 
     def _text(self, content: str, today: date | None) -> Text:
-        tokens = tokenize(content)[:MOST_TOKENS]
-        said = tuple(token.text for token in tokens)
-        amounts = quantities(content, tokens, self.numerals, self.language, today)
+        tokens, said, amounts, marked = _parsed(content, today, self.language, self._numerals)
         linked = (m for m in self.linker.mentions(tokens, amounts) if m.place not in self.cells.structured)
-        spelled = (m._replace(value=self.cells.spelling(m.table, m.column, m.value)) for m in linked)
+        spelled = (
+            m if (value := self.cells.spelling(*m.cell)) == m.value else m._replace(value=value) for m in linked
+        )
         mentions = [*dict.fromkeys(spelled), *_matches(tokens, said, self.cells.pieces, "piece")]
         held = {(m.table, m.column, m.last) for m in mentions if m.how != "partial"}
         codes = [
             m for m in self.linker.lookalikes(content, tokens) if (m.table, m.column, m.last) not in held
         ]
-        marked = markers(content, tokens, self.language, amounts)
-        marked += [Marker(at, at + 1, Meaning.NOT) for at, word in enumerate(said) if word in self._denials]
+        if not self._denials.isdisjoint(said):
+            denied = (at for at, word in enumerate(said) if word in self._denials)
+            marked = [*marked, *(Marker(at, at + 1, Meaning.NOT) for at in denied)]
         return Text(content, tokens, said, amounts, mentions, codes, marked, self.headers.said(said))
 
 

@@ -1,6 +1,6 @@
 """The rows as one dialog's writes have left them, without a copy of the tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from kbs.binding import layout
@@ -34,14 +34,13 @@ class Overlay:
     def row(self, kb: KnowledgeBase, table: str, number: int) -> dict[str, str]:
         stored = kb.tables[table]
         before = stored.row(number) if number < len(stored) else dict.fromkeys(stored.columns, "")
-        return {**before, **self.cells.get((table, number), {})}
+        return {**before, **changed} if (changed := self.cells.get((table, number))) else before
 
-    def rows(self, kb: KnowledgeBase, query: Query) -> list[int]:
+    def rows(self, kb: KnowledgeBase, query: Query) -> Sequence[int]:
         """As `kb.rows`. A row that meets the query only since it changed comes last."""
         changed = [number for table, number in self.cells if table == query.table]
         if not changed or query.searches:
-            found: list[int] = kb.rows(query).tolist()
-            return found
+            return kb.rows(query).data  # a view, as a search may find most of a large table
         meeting = [number for number in changed if self._meets(kb, query, number)]
         stored = kb.rows(query._replace(limit=None)).tolist()
         kept = [number for number in stored if number not in changed or number in meeting]
@@ -86,7 +85,7 @@ class Touch:
             if one is not None
         ]
 
-    def find(self, table: str, *conditions: Condition) -> list[int]:
+    def find(self, table: str, *conditions: Condition) -> Sequence[int]:
         return self.before.rows(self.kb, scoped(Query.of(table, *conditions), self.kb, self.dialog))
 
     def column_for(self, bound: ParameterBinding) -> str | None:

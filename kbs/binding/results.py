@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from kbs.binding import layout
@@ -16,7 +16,7 @@ from kbs.query import Condition, Query
 from kbs.tools import Binding, Call, Tool
 
 Shown = Callable[[str, str], bool]
-Pick = Callable[[Query, list[int]], Sequence[int]]
+Pick = Callable[[Query, Sequence[int]], Sequence[int]]
 
 REFUSED = "The request was turned down."
 NOT_FOUND = "Not found."
@@ -34,19 +34,21 @@ def result_of(
     shown: Shown = lambda table, column: True,
     pick: Pick = lambda query, rows: rows[:LISTED],
     created: str | None = None,
+    queries: Sequence[Query] = (),
 ) -> Any:
     """A JSON value: a record with its linked rows, a list, an id, a write's record, or {"error": ...}.
 
     `overlay` holds the dialog's earlier writes, and `dialog` is its id. Only the `shown` columns are given.
     `pick` chooses among the row numbers that a search finds; if it leaves some out, the result is
-    {"total": ..., "rows": [...]}. `created` is the code that a write gave out.
+    {"total": ..., "rows": [...]}. `created` is the code that a write gave out. `queries`, a read's own, save
+    working them out again.
     """
     if not call.ok:
         return {"error": REFUSED if tool.kind == "write" else NOT_FOUND}
     view = _View(kb, overlay or Overlay(), dialog, shown)
     if tool.binding and tool.kind == "write":
         return _written(call, tool, tool.binding, view, created)
-    if tool.binding and (queries := queries_of(call, tool, kb, dialog)):
+    if tool.binding and (queries := queries or queries_of(call, tool, kb, dialog)):
         return _read(call, tool.binding, queries, view, pick)
     return {"ok": True}
 
@@ -57,11 +59,16 @@ class _View:
     overlay: Overlay
     dialog: str | None
     shown: Shown
+    _kinds: dict[str, dict[str, str]] = field(default_factory=dict)  # of each table's shown columns
 
     def values(self, table: str, row: Mapping[str, str], only: Sequence[str] | None = None) -> dict[str, Any]:
-        hidden = layout.scope(self.kb, table)
-        names = [name for name in only or row if name in row and name != hidden and self.shown(table, name)]
-        return {name: _value(row[name], self.kb.profiles[table][name].kind) for name in names}
+        if table not in self._kinds:
+            hidden, columns = layout.scope(self.kb, table), self.kb.profiles[table].items()
+            self._kinds[table] = {
+                name: one.kind for name, one in columns if name != hidden and self.shown(table, name)
+            }
+        kinds = self._kinds[table]
+        return {name: _value(row[name], kinds[name]) for name in only or row if name in kinds}
 
     def record(
         self, table: str, number: int, read: Binding, only: Sequence[str] | None = None
@@ -89,7 +96,7 @@ class _View:
 
 def _value(cell: str, kind: str) -> Any:
     if kind == "number" and PLAIN_NUMBER.fullmatch(cell):
-        return json.loads(cell)
+        return float(cell) if "." in cell else int(cell)
     if kind == "flag" and cell.lower() in ("true", "false"):
         return cell.lower() == "true"
     if cell.startswith(("{", "[")):

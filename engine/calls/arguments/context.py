@@ -62,7 +62,7 @@ class RowEvidence:
         return fresh, unheld, needed
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Context:
     """`rows` are those that a read's arguments so far pick, or None before the first that picks any."""
 

@@ -83,6 +83,11 @@ class SlotEvidence:
 
     def _gathered(self, turn: int, lexical: bool, among: Sequence[Option] | None) -> dict[Option, Features]:
         dialog = self.dialog
+        found: dict[Option, Features] = {
+            option: {} for option in among or self.options if self._is_offered(option, turn)
+        }
+        if not found:
+            return found
         request, question = dialog.request(turn), dialog.question(turn)
         windows = {
             "reply": range(turn, turn + 1),
@@ -90,10 +95,7 @@ class SlotEvidence:
             "question": question if request.stop == turn else range(request.stop, turn),
         }
         earlier = range(max(0, turn - LOOKED_BACK), question.start if request.stop == turn else request.start)
-        found: dict[Option, Features] = {
-            option: {} for option in among or self.options if self._is_offered(option, turn)
-        }
-        if self._owners and found:
+        if self._owners:
             for name, window in windows.items():
                 self._add_rows(found, name, window, 1.0, turn)
             self._add_rows(found, "earlier", earlier, FADING, turn)

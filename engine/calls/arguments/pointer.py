@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from math import exp, log
 from typing import Any
 
@@ -11,6 +12,7 @@ from engine.calls.analysis import AnalysedDialog
 from engine.calls.arguments.context import Context
 from engine.calls.arguments.features import WORDS, SlotEvidence
 from engine.calls.options import NOTHING, OPEN, Option, find_options
+from engine.calls.records import CACHED
 from engine.calls.slots import Signature, Slot, canonical
 from engine.calls.state import DialogState, Pointed
 from engine.calls.weights import GroupedWeights, Groups
@@ -29,6 +31,7 @@ OTHERS = 4
 SPELLED_ALIKE = 80  # of 100
 
 
+@lru_cache(CACHED)
 def groups_of(slot: Slot) -> Groups:
     kind = "write" if slot.writes else "read"
     if slot.many:
