@@ -54,7 +54,11 @@ def _source(kb: KnowledgeBase, table: str, condition: Condition, earlier: dict[i
 
 
 def _share_any(one: Rows, other: Rows) -> bool:
-    return bool(np.isin(one, other).any()) if len(one) + len(other) > FEW_ROWS else not set(one.data).isdisjoint(other.data)
+    return (
+        bool(np.isin(one, other).any())
+        if len(one) + len(other) > FEW_ROWS
+        else not set(one.data).isdisjoint(other.data)
+    )
 
 
 @lru_cache(8)

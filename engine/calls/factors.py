@@ -226,6 +226,9 @@ CALL = {
     "result_size": Factor(-0.2, "How many rows the result has"),
     "counted": Factor(0.4, "The reply gives the result's size"),
     "needed": Factor(6, "A later call takes an id that only this result gives"),
+    "further_row_unnamed": Factor(
+        -2.5, "The tool has just been called, and nobody says this further row's name"
+    ),
     "retrieved_already": Factor(-0.7, "Earlier results have all the rows"),
     "detail_follows": Factor(-3, "The customer's answer gives a further detail of the same row"),
     "identity_follows": Factor(-2, "The customer has yet to say who they are, and does so next"),
@@ -292,6 +295,8 @@ CALL = {
     "changes_reported": Factor(0.7, "The reply says the new values"),
     "changes_offered": Factor(0.5, "The agent's message before has the new values"),
     "changes_stale": Factor(-1, "None of the new values has been said lately"),
+    "follows_last_read": Factor(1, "The write takes an id that the last read returned or took"),
+    "stores_what_was_asked": Factor(-2, "All that the write stores is what a read found the record by"),
     "id_created": Factor(1.5, "An earlier write created the id that it takes"),
     "id_not_created": Factor(-2, "No earlier write created the id that it takes"),
     "new_code": Factor(0.7, "The reply gives a new code"),

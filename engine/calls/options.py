@@ -13,10 +13,11 @@ from engine.calls.analysis import AnalysedDialog
 from engine.calls.records import CACHED, SMALL_ID, Key, Row
 from engine.calls.slots import Member, Slot, canonical
 from engine.calls.spans import Occurrence, spans
-from engine.calls.terms import CONCEPT, DAYS, MessageTerms
+from engine.calls.terms import CLOCK, CONCEPT, DAYS, MessageTerms
 from engine.turns.text import WHOLE
 from kbs.binding import typed
 from kbs.cells import ORDERED
+from kbs.languages import stop_words
 from kbs.quantities import Quantity
 from kbs.spelling import decimal, spell
 
@@ -136,7 +137,23 @@ class _Finder:
         for at, message in enumerate(self.dialog.messages):
             said = self._flag(member, message) if self.slot.sort == "flag" else _said(member, message)
             for first, last, quality in said:
+                if member.words and member.words[0][0].startswith(CLOCK) and self._counts(at, first):
+                    quality = QUALITIES["partial"]
                 self.say(option, Occurrence(at, first, last, quality))
+
+    def _counts(self, at: int, place: int) -> bool:
+        """Whether a number that could be an hour counts something: "10 guests", or "4" to "How many?"."""
+        dialog, text = self.dialog, self.dialog.transcript.texts[at]
+        if not any((a.first, a.last, a.kind) == (place, place + 1, "number") for a in text.amounts):
+            return False
+        question = dialog.question(at + 1) if dialog.by_customer[at] else ()
+        if question and len(text.words) == 1:
+            return "word:quantity" in dialog.messages[question[-1]].acts
+        return any(
+            one.gap == " " and one.text.isalpha() and one.text not in stop_words(self.records.language)
+            for one in text.tokens[place + 1 : place + 2]
+            if not any(a.first == place + 1 for a in text.amounts)
+        )
 
     def _flag(self, member: Member, message: MessageTerms) -> Iterator[tuple[int, int, float]]:
         """A flag is said by its name, and is false where a no stands beside that."""
@@ -222,9 +239,10 @@ class _Finder:
                     and amount.first not in coded
                     and (cell := self._spelled(amount))
                 ):
-                    self.say(
-                        self.option(cell), Occurrence(at, amount.first, amount.last, 1.0, rank, amount.unit)
-                    )
+                    counts = amount.kind == "time" and self._counts(at, amount.first)
+                    quality = QUALITIES["partial"] if counts else 1.0
+                    said = Occurrence(at, amount.first, amount.last, quality, rank, amount.unit)
+                    self.say(self.option(cell), said)
 
     def _spelled(self, amount: Quantity) -> str | None:
         slot = self.slot

@@ -92,6 +92,7 @@ class Slot:
     constants: Mapping[str, Any] = field(default_factory=dict)  # values that labels often give it
     rivals: frozenset[str] = frozenset()  # those that tell the other slots
     may_omit: bool = False  # by the schema, though the pointer has to choose
+    twins: tuple[tuple[str, ...], ...] = ()  # the paths of a start and an end, if it is one of them
 
     @cached_property
     def path(self) -> tuple[str, ...]:
@@ -123,6 +124,7 @@ class Slot:
             self.many,
             self.listed,
             self.may_omit,
+            self.twins,
         ]
         said = [(one.value, one.words) for one in self.members]
         schema = {key: value for key, value in self.schema.items() if key != "description" or not self.is_id}
@@ -245,7 +247,7 @@ def signatures(
             word[0] for word in said if not {term[1:] for term in word[1:]} & act_names("verbs")
         )
         binding = tool.binding or Binding("read")
-        slots = _ordered(list(_slots(tool, binding, records)), binding, records)
+        slots = _ordered(_twinned(list(_slots(tool, binding, records))), binding, records)
         slots = tuple(
             replace(s, constants={canonical(v): v for v in constants.get(s.name, ())}) for s in slots
         )
@@ -397,6 +399,19 @@ def _members(
             said = [(quantity_term(read[0]),)]
             terms = {said[0][0]: 1.0}
         yield Member(value, cell, terms, said)
+
+
+def _twinned(found: list[tuple[Slot, bool]]) -> list[tuple[Slot, bool]]:
+    """A write's two required days, or times, are a start and an end, in the schema's order."""
+
+    def kind(slot: Slot) -> str | None:
+        worded = [one for one in ("date", "time") if slot.sort == "enum" and slot.means(f"word:{one}")]
+        return slot.sort if slot.sort in ("date", "time") else next(iter(worded), None)
+
+    single = [slot for slot, whole in found if whole and slot.writes and not slot.listed]
+    paths = {one: tuple(slot.path for slot in single if kind(slot) == one) for one in ("date", "time")}
+    pairs = {path: both for both in paths.values() if len(both) == 2 for path in both}
+    return [(replace(slot, twins=pairs.get(slot.path, ())), whole) for slot, whole in found]
 
 
 def _ordered(found: list[tuple[Slot, bool]], binding: Binding, records: Records) -> tuple[Slot, ...]:

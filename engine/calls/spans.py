@@ -28,6 +28,7 @@ PATTERNS = tuple(
     )
 )
 CACHED = 6000
+INITIALS = 3  # letters
 RARE = 3.0  # nats
 
 
@@ -71,35 +72,34 @@ def spans(dialog: AnalysedDialog, slot: Slot) -> Iterator[tuple[str, Occurrence]
             digits = said.replace(" ", "").replace("-", "")
             if shape not in slot.shapes and digits.isdigit() and shape_of(digits) in slot.shapes:
                 said, shape = digits, shape_of(digits)
-            if (
-                len(said) > 1
-                and _fits(slot, shape, said)
-                and (shape != "a" or _is_name(dialog, at, first, last))
-            ):
-                yield said, Occurrence(at, first, last)
+            if len(said) < 2 or not _fits(slot, shape, said):
+                continue
+            if shape == "a" and not _is_name(dialog, at, first, last):
+                first, said = first + 1, said.partition(" ")[2]  # as in "Hello Ann Lee here"
+                if not (said[:1].isupper() and first < last and _is_name(dialog, at, first, last)):
+                    continue
+            yield said, Occurrence(at, first, last)
 
 
 def _is_name(dialog: AnalysedDialog, at: int, first: int, last: int) -> bool:
-    """A capital at a sentence's start marks no name, unless the word is rare or is the customer's whole
-    answer.
-    """
-    message = dialog.messages[at]
+    """A capital at a sentence's start marks no name, unless the word is rare or another capital follows."""
+    message, small = dialog.messages[at], stop_words(dialog.records.language)
     if any(
         act.first == first
         for name in ("yes", "no", "thanks", "request")
         for act in message.acts.get(name, ())
     ):
         return False
-    if stop_words(dialog.records.language).issuperset(message.text.words[first:last]):
+    if small.issuperset(message.text.words[first:last]):
         return False
     opens = not first or message.sentences[first - 1] != message.sentences[first]
-    return not opens or (
-        dialog.by_customer[at] and dialog.records.word_surprise(message.text.words[first]) > RARE
-    )
+    word, *others = message.text.words[first:last]
+    is_full = bool(others) and word not in small and message.text.tokens[first + 1].typed.istitle()
+    return not opens or (dialog.by_customer[at] and (is_full or dialog.records.word_surprise(word) > RARE))
 
 
 def _fits(slot: Slot, shape: str, said: str) -> bool:
-    if slot.is_person and any(map(str.isdigit, said)):
+    if slot.is_person and (any(map(str.isdigit, said)) or (said.isupper() and len(said) <= INITIALS)):
         return False
     if slot.shapes:
         return shape in slot.shapes

@@ -26,7 +26,7 @@ READING = frozenset({"find", "calculate", "show"})
 TERSE = 6  # words
 SIZE_DIGITS, UNIT_LETTERS = 4, 4
 STEM = 7  # letters
-CONCEPT = "~"
+CONCEPT, CLOCK = "~", "@"  # begin those terms
 HYPHENS = ("-", "\u2010", "\u2011")
 SENTENCE_BREAK = re.compile(r"\n|[.!;](?:\W*\s|$)|[。！।]")
 SENTENCE_GAP, LINE_GAP = 3, 10  # tokens that a break counts as
@@ -48,7 +48,7 @@ def number_term(value: float) -> str:
 
 
 def time_term(minutes: float) -> str:
-    return f"@{minutes:.0f}"
+    return f"{CLOCK}{minutes:.0f}"
 
 
 def day_term(month: int, day: int) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from engine.calls.arguments.features import WORDS
 from engine.calls.arguments.pointer import Alternative
+from engine.calls.arguments.words import WORDS
 from engine.calls.weights import GroupedWeights
 from engine.softmax import Choices, fit_choices
 

@@ -82,7 +82,12 @@ def _parsed(
     """All that needs no table. The two decoders' readers take each dialog in turn, and share it."""
     tokens = tokenize(content)[:MOST_TOKENS]
     amounts = quantities(content, tokens, dict(numerals), language, today)
-    return tokens, tuple([token.text for token in tokens]), amounts, markers(content, tokens, language, amounts)
+    return (
+        tokens,
+        tuple([token.text for token in tokens]),
+        amounts,
+        markers(content, tokens, language, amounts),
+    )
 
 
 class Reader:
@@ -116,7 +121,8 @@ class Reader:
         tokens, said, amounts, marked = _parsed(content, today, self.language, self._numerals)
         linked = (m for m in self.linker.mentions(tokens, amounts) if m.place not in self.cells.structured)
         spelled = (
-            m if (value := self.cells.spelling(*m.cell)) == m.value else m._replace(value=value) for m in linked
+            m if (value := self.cells.spelling(*m.cell)) == m.value else m._replace(value=value)
+            for m in linked
         )
         mentions = [*dict.fromkeys(spelled), *_matches(tokens, said, self.cells.pieces, "piece")]
         held = {(m.table, m.column, m.last) for m in mentions if m.how != "partial"}

@@ -9,7 +9,7 @@ from kbs.reading.dates import YEAR, year_after
 from kbs.reading.relative_dates import MONTH_PLACE, YEAR_PLACE, unstamp
 from kbs.reading.scan import Quantity, Scan
 from kbs.reading.senses import Sense
-from kbs.reading.units import convert, dimension, tidy
+from kbs.reading.units import ORDINAL, convert, dimension, tidy
 from kbs.text import is_unspaced
 
 DASH = re.compile(r"[^\w,;]{0,2}?\s?(?:[-–—−~〜]{1,2}|(?<!\.)\.\.(?!\.))\s?[^\w\s,;]?")
@@ -106,9 +106,12 @@ def _shared(lows: Readings, highs: Readings) -> tuple[Readings, Readings]:
             one_unit = one._replace(unit=one.unit or other.unit)
             lent.append(one_unit._replace(value=tidy(scaled), scale=other.scale) if fits else one_unit)
     timed = [[q for q in end if q.kind == "time"] for end in (lows, highs)]
+    dated = [[q for q in end if q.kind == "date" and high.unit == ORDINAL] for end in (lows, highs)]
+    if dated[1] and not dated[0] and 0 < low.value < high.value and low.value % 1 == 0:  # "12-15th"
+        dated[0] = _in_month(low, dated[1])
     highs = [q._replace(unit=q.unit or low.unit) for q in highs if q.kind == "number"]
     keep = all(timed) and "hour" in (low.unit, high.unit)  # "de 9h à 17h"
-    return list(dict.fromkeys(lent)) + timed[0] * keep, highs + timed[1] * keep
+    return dated[0] + list(dict.fromkeys(lent)) + timed[0] * keep, dated[1] + highs + timed[1] * keep
 
 
 def _in_one_year(scan: Scan, lows: Readings, highs: Readings) -> list[Readings]:

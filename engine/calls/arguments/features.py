@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import log, log1p
 
-from engine.calls.analysis import SMALL_TABLE, AnalysedDialog
+from engine.calls.analysis import AnalysedDialog
+from engine.calls.arguments.words import word_features
 from engine.calls.options import NEVER, Option, places_in
 from engine.calls.records import Row
 from engine.calls.slots import Slot
@@ -22,8 +23,6 @@ LOOKED_BACK = 8  # messages
 FADING = 0.8  # of a match's worth, for each message since
 BESIDE = 4  # tokens
 FURTHER_ROWS = 0.5  # worth of a value's second and third best rows
-WORDS = "word\t"  # begins the features that hold a company's own words
-MOST_WORDS = 60
 BOUNDS = {Meaning.AT_MOST: "<", Meaning.OR_LESS: "<", Meaning.AT_LEAST: ">", Meaning.OR_MORE: ">"}
 
 
@@ -112,17 +111,29 @@ class SlotEvidence:
             option: self._add_said(features, option, turn, windows) for option, features in found.items()
         }
         for side, name in enumerate(("latest_by_customer", "latest_by_agent")):
-            latest = max((last[side] for last in lasts.values()), default=-1)
-            for option, last in lasts.items():
-                if last[side] == latest >= 0:
-                    found[option][name] = 1
+            for option in self._latest({one: last[side] for one, last in lasts.items()}):
+                found[option][name] = 1
         if self.slot.writes and self.slot.sort == "key":
             self._add_contrasts(found, windows)
         for option, features in found.items():
             self._add_own(features, option, turn)
             if lexical:
-                self._add_words(features, option, turn, windows)
+                features |= word_features(dialog, self.slot, option, turn)
         return found
+
+    def _latest(self, lasts: Mapping[Option, int]) -> list[Option]:
+        """The options of the last message that has any. Of a start and an end, the start comes one sooner."""
+        latest = max(lasts.values(), default=-1)
+        if not self.slot.twins or latest < 0:
+            return [option for option, last in lasts.items() if last == latest >= 0]
+        places = {
+            option: max((at, one.first) for one in option.occurrences if one.message == at)
+            for option, at in lasts.items()
+            if at >= 0
+        }
+        wanted = sorted(set(places.values()))[-len(self.slot.twins) :]
+        place = wanted[min(self.slot.twins.index(self.slot.path), len(wanted) - 1)]
+        return [option for option, its in places.items() if its == place]
 
     def _add_contrasts(self, found: Mapping[Option, Features], windows: Mapping[str, range]) -> None:
         """A word that tells one option's row from the others' counts, however common it is in the logs."""
@@ -345,21 +356,6 @@ class SlotEvidence:
                 CONCEPT + "word:any" in word or CONCEPT + "word:other" in word for word in option.member.words
             )
 
-    def _add_words(self, features: Features, option: Option, turn: int, windows: Mapping[str, range]) -> None:
-        messages = self.dialog.messages
-        for one in [one for one in option.occurrences if one.message <= turn][-3:]:
-            left, right = messages[one.message].text.around(one.first, one.last)
-            features[f"{WORDS}after\t{left}"] = features[f"{WORDS}before\t{right}"] = 0.7
-        place = self.slot.place
-        if (
-            place
-            and option.in_table
-            and self.dialog.records.kb.profiles[place[0]][place[1]].distinct <= SMALL_TABLE
-        ):
-            features[f"{WORDS}{option.text}"] = 1
-        if option.origin in ("member", "constant", "one", "omitted") or option.text in self.slot.constants:
-            features |= value_words(self.dialog, option, windows)
-
 
 FOR = frozenset(
     {
@@ -376,16 +372,6 @@ FOR = frozenset(
 """One occurrence with any of these speaks for a value. The other contexts count against it if all have
 them.
 """
-
-
-def value_words(dialog: AnalysedDialog, option: Option, windows: Mapping[str, range]) -> Features:
-    """A value that a slot often takes, and each word of the exchange with it."""
-    terms = sorted(
-        {term for name in ("request", "reply") for at in windows[name] for term in dialog.messages[at].at}
-    )
-    terms = [term for term in terms if term in dialog.records.counts.counts][:MOST_WORDS]
-    worth = 2 / (len(terms) + 4) ** 0.5
-    return {f"{WORDS}{option.text}": 1.0} | {f"{WORDS}{option.text}\t{term}": worth for term in terms}
 
 
 def _bound(text: Text, one: Occurrence) -> str | None:

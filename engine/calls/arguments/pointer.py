@@ -10,7 +10,8 @@ from rapidfuzz import fuzz
 
 from engine.calls.analysis import AnalysedDialog
 from engine.calls.arguments.context import Context
-from engine.calls.arguments.features import WORDS, SlotEvidence
+from engine.calls.arguments.features import SlotEvidence
+from engine.calls.arguments.words import UNFILLED
 from engine.calls.options import NOTHING, OPEN, Option, find_options
 from engine.calls.records import CACHED
 from engine.calls.slots import Signature, Slot, canonical
@@ -111,7 +112,7 @@ class Pointer:
             )
             joint = context.unfilled(slot, last and self._is_wished(slot, context))
             if self.lexical:
-                joint[f"{WORDS}unfilled"] = 1
+                joint[UNFILLED] = 1
             found.append((dot(weights, joint), rest, {}, joint))
         return sorted(found, key=lambda one: -one[0])
 

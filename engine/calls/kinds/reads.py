@@ -11,12 +11,14 @@ from engine.calls.arguments.context import Context, RowEvidence
 from engine.calls.arguments.pointer import Pointer, values_of
 from engine.calls.kinds import shared
 from engine.calls.options import OPEN
+from engine.calls.records import Row
 from engine.calls.results import Result, Results, merged
 from engine.calls.slots import Signature
 from engine.calls.state import Candidate, DialogState
+from engine.calls.terms import CONCEPT
 from engine.factors import Features
 from engine.turns.headers import TABLE
-from kbs.binding.layout import people
+from kbs.binding.layout import name_column, people
 from kbs.tools import Call
 
 WIDTH = 4
@@ -193,6 +195,15 @@ def _is_verifying(state: DialogState, table: str) -> bool:
     return any(m.table == persons for m in (*answer.codes, *(m for m in answer.plain if m.how == "exact")))
 
 
+def _is_unnamed(dialog: AnalysedDialog, row: Row, turn: int) -> bool:
+    """Whether the row has a name in words, and nobody has said one of them."""
+    records = dialog.records
+    if (column := name_column(records.kb, row[0])) is None or CODED.search(records.cell(row, column)):
+        return False
+    terms = [term for term in records.terms(row, (column,)) if term[0] != CONCEPT]
+    return bool(terms) and all(dialog.first_term.get(term, turn + 1) > turn for term in terms)
+
+
 def _of_result(context: Context, result: Result) -> Features:
     state, table = context.state, str(context.signature.binding.table)
     dialog, turn, reply = state.dialog, state.turn, state.dialog.messages[state.turn]
@@ -262,5 +273,9 @@ def _of_result(context: Context, result: Result) -> Features:
             and not any(dialog.near[row].tied for row in one.option.rows)
             for one in context.values
         ),
+        "further_row_unnamed": len(main) == 1
+        and not given
+        and any(one.signature is context.signature and one.call.turn == turn for one in state.taken)
+        and _is_unnamed(dialog, main[0], turn),
         "table_named": (table, TABLE) in said,
     }

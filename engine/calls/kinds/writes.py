@@ -33,9 +33,9 @@ class Writes:
         if not expected and self._moments(pointer)[state.turn] < UNLIKELY:
             return []
         # A second call of the tool is most likely on another record, which may not be the likeliest.
-        again = any(one.signature is self.signature and one.call.turn == state.turn for one in state.taken)
-        filled = pointer.fill(self.signature, state, Context(self.signature, state), 1 + again)
-        return [self._candidate(one, pointer) for one in filled]
+        made = [one for one in state.taken if one.signature is self.signature and one.call.turn == state.turn]
+        filled = pointer.fill(self.signature, state, Context(self.signature, state), 1 + bool(made))
+        return [self._candidate(one, pointer) for one in filled if not made or _is_spoken_of(one, made)]
 
     def follow(
         self, state: DialogState, pointer: Pointer, call: Call, also: Sequence[Call], teaching: bool
@@ -120,6 +120,7 @@ class Writes:
             if one.option is OPEN and one.slot.is_id and not one.slot.place
         ]
         created = [slot for slot in unmade if creator(state.taken, slot) is not None]
+        reads = [one for one in state.taken if not one.signature.writes]
         reply = dialog.messages[turn].text
         question = dialog.question(turn)
         lately = range(question.start, turn + 1)
@@ -187,6 +188,12 @@ class Writes:
             "nothing_retrieved": not state.taken
             and all(state.is_sourced(one.option) for one in values)
             and anchor is not None,
+            "follows_last_read": bool(reads)
+            and any(one.option.key in reads[-1].result.keys and not one.option.logged for one in values),
+            "stores_what_was_asked": held
+            and all(
+                any(not use.slot.writes for use in state.uses.get(one.option.text, ())) for one in values[1:]
+            ),
             "id_created": bool(created),
             "id_not_created": len(created) < len(unmade),
             "new_code": signature.binding.effect == "creates"
@@ -227,6 +234,15 @@ def _beside_others(context: Context) -> Features:
 
 def _is_in(option: Option, at: int) -> bool:
     return any(one.message == at and one.quality == 1 for one in option.occurrences)
+
+
+def _is_spoken_of(context: Context, made: Sequence[Candidate]) -> bool:
+    """Whether the exchange has a value that the calls just made lack, if this one has any."""
+    dialog, turn = context.state.dialog, context.state.turn
+    theirs = {(one.slot, one.option.text) for other in made for one in other.pointed}
+    new = [one.option for one in context.values if (one.slot, one.option.text) not in theirs]
+    exchange = range(dialog.question(turn).start, turn + 1)
+    return not new or any(shared.is_told(dialog, option, at) for option in new for at in exchange)
 
 
 def _is_variant(context: Context, made: Candidate) -> bool:

@@ -84,7 +84,7 @@ def train_searches(
     with seldom_collecting():
         progress(Step("Reading the dialogs", 0.0))
         if earlier:
-            model = _resumed(earlier, kb, settings, prior, teaching)
+            model = _resumed(_without_decided_phrases(earlier), kb, settings, prior, teaching)
             budgets, size, going_on = list[int](), WARM_ROUND, True
         else:
             model = first_look(decided + others, kb, settings, prior, teaching)
@@ -138,6 +138,13 @@ def _constraints(teaching: Teaching, kb: KnowledgeBase) -> dict[str, SearchConst
     return {
         id: SearchConstraint.of(decisions.expressible(lookups, kb)) for id, lookups in teaching.labels.items()
     }
+
+
+def _without_decided_phrases(earlier: AdaptedModel) -> AdaptedModel:
+    """One decision may have been put down to the wrong words. They are found again from all there are now."""
+    proofs = {key: proof for key, proof in earlier.proofs.items() if not proof.decided}
+    phrases = (p for p in earlier.phrases if proof_key(words(p.text), p.table, p.column, p.value) in proofs)
+    return replace(earlier, phrases=tuple(phrases), proofs=proofs)
 
 
 def _resumed(

@@ -53,7 +53,7 @@ class _Miner:
     slot_scorer: SlotScorer
     dialogs: int
     where: Mapping[tuple[Gram, str], Sequence[Request]]  # the requests with a phrase, by it and their table
-    ratios: Mapping[Meaning, float]  # likelihood ratios, summed over the requests
+    ratios: Mapping[Meaning, float]  # likelihood ratios, summed over the undecided requests
     open: Mapping[tuple[str, str], int]  # how many of those leave each column unexplained
     spent: dict[Request, Words]  # the words that adopted phrases have taken
     settled: set[tuple[Request, str]]  # and the columns that they have explained
@@ -84,8 +84,9 @@ class _Miner:
         # Rows that agents favour are offered after any words. A phrase earns only what it adds to that.
         share = self.slot_scorer.cells.share(table, condition.column, str(condition.value))
         first = FIRST_CASE * min(max(gains), -log(share))
-        others = self.open[table, condition.column] - len(backers) - against
-        usual = (self.ratios[meaning] - sum(map(exp, gains)) + USUAL_HELD) / (max(0, others) + USUAL_HELD)
+        own = [exp(request.gains[condition]) for request in backers if not request.decided]
+        others = self.open[table, condition.column] - len(own) - against
+        usual = (self.ratios[meaning] - sum(own) + USUAL_HELD) / (max(0, others) + USUAL_HELD)
         # Equal gains come of the same row in the same result, which one habit of the agents' may explain.
         gain = sum(one * (1 + log(times)) for one, times in Counter(gains).items())
         gain += IDLE_COST * log(len(backers) / self.uses(gram, len(backers))) * (not taught)
@@ -175,9 +176,10 @@ def mine_phrases(requests: Sequence[Request], slot_scorer: SlotScorer) -> list[t
     ratios: dict[Meaning, float] = defaultdict(float)
     unexplained: Counter[tuple[str, str]] = Counter()
     for request in requests:
-        unexplained.update({(request.table, condition.column) for condition in request.gains})
-        for condition, gain in request.gains.items():
-            ratios[request.table, condition] += exp(gain)
+        if not request.decided:  # a decision's gain says nothing of the rows that agents favour
+            unexplained.update({(request.table, condition.column) for condition in request.gains})
+            for condition, gain in request.gains.items():
+                ratios[request.table, condition] += exp(gain)
         for gram in request.grams:
             where[gram, request.table].append(request)
     for (gram, table), these in where.items():

@@ -115,6 +115,9 @@ def of_query(
         CompanyFeature.MAKES.of(query.table, judged.act._name_): 1,
         CompanyFeature.MAKES.of(query.table, *sorted([f"{c.column} {c.op}" for c in asked])): 1,
     }
+    for condition in sorted(asked.difference(distribution.strongest)) if implicit else ():
+        features[CompanyFeature.MAKES.of(query.table, "implicit")] = implicit
+        features[CompanyFeature.MAKES.of(query.table, "implicit", condition.column)] = 1
     if reply.offer and not reply.is_new:
         features |= _of_known_row(state, reply.offer, searched, asked)
     if judged.act is Act.OFFER:
