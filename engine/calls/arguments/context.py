@@ -193,7 +193,6 @@ class Context:
         return {
             "left_out": 1,
             "left_out_last": last and slot.leader is None,
-            "left_out_singled": self.rows is not None and len(self.rows) == 1,
             "left_out_beside_key": any(
                 one.slot.sort == "key" and not one.slot.required for one in self.values
             ),
@@ -231,17 +230,13 @@ class Context:
             if use.slot is slot:
                 features["used_this_turn" if use.turn == state.turn else "used_by_tool"] = 1
             elif use.slot.writes:
-                features["used_by_write"] = 1
+                continue
             elif use.slot.path == slot.path or (slot.place and use.slot.place == slot.place):
                 features["used_alike"] = 1
             elif use.slot.place and slot.place and use.option.key != option.key:
                 features["used_otherwise"] = 1
         if uses and uses[-1].call == len(state.taken) - 1:
             features["used_last"] = 1
-        if state.last_write >= 0 and (
-            said := [o.message for o in option.occurrences if o.message < state.turn]
-        ):
-            features["said_before_write"] = said[-1] <= state.last_write
 
     def _add_fellows(self, features: Features, slot: Slot, option: Option) -> None:
         turn = self.state.turn
@@ -269,33 +264,18 @@ class Context:
             features["agrees_with_partner"] = negated == any("~no" in word for word in option.member.words)
 
     @cached_property
-    def _named(self) -> list[tuple[int, list[tuple[int, int]], list[tuple[int, int]]]]:
-        """The exchange's messages that speak of the record: where they do, and where of its rivals."""
-        dialog, turn, found = self.state.dialog, self.state.turn, []
-        first = record_of(self.values)
-        for at in (*dialog.request(turn), turn) if first else ():
-            if first and (own := places_in(dialog, first.option, at)):
-                others = (
-                    span
-                    for one in first.others
-                    if one is not first.option
-                    for span in places_in(dialog, one, at)
-                )
-                found.append((at, own, [span for span in others if all(_gap(span, one) >= 0 for one in own)]))
-        return found
+    def _named(self) -> list[tuple[int, list[tuple[int, int]]]]:
+        """The exchange's messages that speak of the record, and where they do."""
+        dialog, turn, first = self.state.dialog, self.state.turn, record_of(self.values)
+        exchange = (*dialog.request(turn), turn)
+        return [(at, own) for at in exchange if first and (own := places_in(dialog, first.option, at))]
 
     def _add_nearness(self, features: Features, option: Option) -> None:
         """Where a message speaks of several records, a value goes with the one that it stands by."""
-        nearer = []
-        for at, own, others in self._named:
+        for at, own in self._named:
             for span in places_in(self.state.dialog, option, at):
-                gap = min(_gap(span, one) for one in own)
-                if gap >= 0:
+                if (gap := min(_gap(span, one) for one in own)) >= 0:
                     features["beside_record"] = max(1 / (1 + gap), features.get("beside_record", 0.0))
-                    rival = min((its for one in others if (its := _gap(span, one)) >= 0), default=NEVER)
-                    nearer.append(rival < gap)
-        if nearer and all(nearer):
-            features["nearer_another"] = 1
 
     def is_difference_said(self, old: Option, new: Option) -> bool:
         dialog, turn = self.state.dialog, self.state.turn

@@ -155,9 +155,6 @@ class SlotEvidence:
                 (dialog.messages[at], first) for at in exchange for first, _ in places_in(dialog, option, at)
             ]
             features["row_declined"] = any(one.sentences[first] in one.declining for one, first in spans)
-            features["all_wished"] = not spans and any(
-                CONCEPT + "word:all" in dialog.messages[at].at for at in exchange
-            )
 
     def _is_said(self, option: Option, turn: int) -> bool:
         said = bool(option.occurrences) and option.occurrences[0].message <= turn
@@ -201,7 +198,7 @@ class SlotEvidence:
             features = found[option]
             features["row_in_" + name] = log1p(score)
             features["best_row_in_" + name] = (score / top) ** 4 * min(1.0, top / 1.5)
-            if beaten > 0.01:
+            if beaten > 0.01 and name in ("reply", "request"):
                 features["row_beaten_in_" + name] = min(1.0, 0.5 + beaten / 2) * log1p(score)
 
     def _add_said(
@@ -242,7 +239,6 @@ class SlotEvidence:
         for name in dict.fromkeys(name for context in contexts for name in context):
             values = [context.get(name, 0.0) for context in contexts]
             features[name] = max(values) if name in FOR else min(values)
-        features["negated_last"] = contexts[-1].get("negated", 0.0)
         return lasts[0], lasts[1]
 
     def _context(self, one: Occurrence, option: Option) -> Features:

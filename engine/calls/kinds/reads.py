@@ -150,8 +150,7 @@ def result_features(context: Context, result: Result) -> Features:
     """What a result explains of the reply, other than its own arguments."""
     state, own = context.state, context.own_terms
     dialog, turn, terms = state.dialog, state.turn, result.terms
-    unheld = {term: terms[term] for term in sorted((terms.keys() & state.unheld) - own)}
-    fresh = {term: worth for term, worth in unheld.items() if term in state.fresh}
+    fresh = {term: terms[term] for term in sorted((terms.keys() & state.fresh) - own)}
     reply = dialog.messages[turn]
     return {
         "explains": log1p(sum(fresh.values())),
@@ -164,7 +163,6 @@ def result_features(context: Context, result: Result) -> Features:
             for key in result.keys
         ),
         "explains_share": sum(fresh.values()) / (1 + state.surprise),
-        "confirms": log1p(sum(unheld.values()) - sum(fresh.values()) + 1e-9),
     }
 
 
@@ -231,7 +229,6 @@ def _of_result(context: Context, result: Result) -> Features:
         "empty_and_failed": not size
         and bool(just)
         and ("failed" in reply.acts or bool(reply.acts.get("no"))),
-        "empty_and_given": not size and bool(just) and len(given) == len(context.values),
         "found_and_denied": bool(size) and "failed" in reply.acts,
         "result_size": log(max(1, size / OWNED if owned else size)),
         "counted": size > 1 and any(amount.value == size for amount in reply.text.amounts),

@@ -145,7 +145,6 @@ def arguments(state: DialogState, signature: Signature, pointed: Sequence[Pointe
         "argument_out_of_reach": any(state.is_out_of_reach(one.slot, one.option) for one in values),
         "argument_unfetched": unfetched,
         "key_open": any(one.option is OPEN and one.slot.sort == "key" for one in pointed),
-        "arguments_in_request": bool(asked) and sum(asked) / len(asked),
         "new_argument_in_request": any(a and u for a, u in zip(asked, unused, strict=True)),
         "arguments_by_customer": bool(said)
         and sum(any(dialog.by_customer[at] for at in ats) for ats in said) / len(said),

@@ -67,7 +67,6 @@ class Writes:
             | shared.history(state, self.signature)
             | {
                 "write_this_turn": state.last_write == turn,
-                "next_better": clipped(max(later[:1], default=UNLIKELY) - moments[turn], 0, WIDEST),
                 "later_better": clipped(max(later, default=UNLIKELY) - moments[turn], 0, WIDEST),
                 "reply_explained": log1p(sum(sum(one.explains.values()) for one in explained)),
             }
@@ -123,7 +122,6 @@ class Writes:
         reads = [one for one in state.taken if not one.signature.writes]
         reply = dialog.messages[turn].text
         question = dialog.question(turn)
-        lately = range(question.start, turn + 1)
         keys = {one.option.key for one in values if one.option.key}
         wished = sum(_is_wished(state, one.option) for one in changes)
         heard = range(max(0, turn - LOOKED_BACK), turn + 1)
@@ -163,16 +161,10 @@ class Writes:
             ),
             **_beside_others(context),
             "nothing_to_change": context.is_idle or (held and not wished),
-            "shown_by_dump": held and wished > 0,
             "changes_wished": bool(changes) and wished / len(changes) - 0.5,
-            "changes_reported": bool(changes)
-            and sum(shared.is_told(dialog, one.option, turn) for one in changes) / len(changes) - 0.5,
             "changes_offered": bool(changes)
             and sum(any(shared.is_told(dialog, one.option, at) for at in question) for one in changes)
             / len(changes),
-            "changes_stale": bool(changes)
-            and not any(shared.is_told(dialog, one.option, at) for one in changes for at in lately),
-            "changes_unheard": bool(changes) and unheard / len(changes),
             "many_unheard": log(max(1, unheard)),
             "rows_reported": log1p(
                 sum(bool(one.option.key and places_in(dialog, one.option, turn)) for one in changes)
@@ -185,15 +177,8 @@ class Writes:
                     context.led(slot), (one for one in values if one.slot is slot), strict=False
                 )
             ),
-            "nothing_retrieved": not state.taken
-            and all(state.is_sourced(one.option) for one in values)
-            and anchor is not None,
             "follows_last_read": bool(reads)
             and any(one.option.key in reads[-1].result.keys and not one.option.logged for one in values),
-            "stores_what_was_asked": held
-            and all(
-                any(not use.slot.writes for use in state.uses.get(one.option.text, ())) for one in values[1:]
-            ),
             "id_created": bool(created),
             "id_not_created": len(created) < len(unmade),
             "new_code": signature.binding.effect == "creates"
@@ -306,13 +291,11 @@ def _wordings(dialog: AnalysedDialog, turn: int, writes: tuple[Signature, ...]) 
         else set()
     )
     scores["report"] = [sum(one.terms[t] for t in sorted(reported.intersection(one.terms))) for one in writes]
-    later = [dialog.messages[at] for at in dialog.transcript.turns if at > turn][:2]
     pending = reply.questions | reply.sentences_with("promise", "offer")
     common = shared.exchange(dialog, turn) | {
         "seldom_reported": max(0.0, 1 - dialog.records.counts.reporting / USUALLY),
         "report_lacking": (1 - reply.doneness) * max(0.0, dialog.records.counts.reporting - USUALLY),
         "yes_lacking": (not dialog.agrees(turn)) * max(0.0, dialog.records.counts.confirming - USUALLY),
-        "next_reply_done": later[0].doneness if later else 0.0,
     }
     told = {
         verb
@@ -348,8 +331,8 @@ def _wordings(dialog: AnalysedDialog, turn: int, writes: tuple[Signature, ...]) 
             max(shared.likeness(dialog, signature, wishes), *(one[place] for one in scores.values()))
             / TELLING,
         )
-        for name, likenesses in scores.items():
-            features["other_tool_in_" + name] = log1p(max(likenesses)) - log1p(likenesses[place])
+        for name in windows:
+            features["other_tool_in_" + name] = log1p(max(scores[name])) - log1p(scores[name][place])
     return found
 
 
