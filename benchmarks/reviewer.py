@@ -11,6 +11,7 @@ from random import Random
 from statistics import fmean
 from unittest.mock import patch
 
+from annotator.api.project import Project
 from annotator.api.workbench import Workbench
 from benchmarks.answers import Answers
 from benchmarks.measuring import Figures, print_table
@@ -45,11 +46,13 @@ def on_dialogs(corpus: Trials, slips: float, seed: int, size: int, before: str, 
         bench.decide(item, shown if slipped else answers.decision(item))
     figures = train(project, Settings(seed=seed), "train", warm=True)
     counts = {"decisions": project.status().checked, "refused": not project.runs.all()[-1].active}
-    return figures | counts | estimated(bench, answers)
+    return figures | counts
 
 
-def estimated(bench: Workbench, answers: Answers) -> Figures:
+def estimated(corpus: Trials, trial: str) -> Figures:
     """The dashboard's estimates beside the truth, over every unchecked dialog."""
+    project = Project(corpus.path(trial))
+    bench, answers = Workbench(project, "simulated"), Answers.of(corpus.gold, project)
     items = [bench.item(entry.id) for entry in bench.queue(limit=len(answers.lines)).entries]
     shown, figures = bench.dashboard(), Figures()
     for unit, estimate, truth in (
@@ -62,7 +65,9 @@ def estimated(bench: Workbench, answers: Answers) -> Figures:
     return figures
 
 
-def session(corpus: Trials, known: Path, slips: float, seed: int, sizes: Sequence[int]) -> list[Figures]:
+def session(
+    corpus: Trials, known: Path, slips: float, seed: int, sizes: Sequence[int], estimates: bool
+) -> list[Figures]:
     trials = [corpus.untaught(seed), f"tools-{seed}"]
     corpus.figures(trials[1], partial(on_tools, corpus, known, seed, *trials))
     name = f"review-{slips:g}-{seed}"
@@ -70,7 +75,10 @@ def session(corpus: Trials, known: Path, slips: float, seed: int, sizes: Sequenc
         name += f"-{size}"
         corpus.figures(name, partial(on_dialogs, corpus, slips, seed, size - done, trials[-1], name))
         trials.append(name)
-    return [corpus.scores(trial) for trial in trials]
+    found = [corpus.scores(trial) for trial in trials]
+    for figures, trial in zip(found[2:], trials[2:], strict=True) if estimates else ():
+        figures |= corpus.figures(f"{trial}.estimates", partial(estimated, corpus, trial))
+    return found
 
 
 def under_prior(priors: Path | None, corpus: str) -> AbstractContextManager[object]:
@@ -118,6 +126,7 @@ def main() -> None:
     add("--sizes", nargs="*", type=int, default=[5, 10, 50, 200], help="decisions at which to retrain")
     add("--no-tools", action="store_true", help="leave out a corpus's tools.json")
     add("--slips", type=float, default=0.0, help="share of the dialogs that are accepted unread")
+    add("--estimates", action="store_true", help="also hold the dashboard's intervals against the truth")
     add("--priors", type=Path, help="a folder of priors, each without a family")
     chosen = options.parse_args()
     chosen.work /= "left-out" if chosen.priors else ""
@@ -127,8 +136,9 @@ def main() -> None:
 
     def steps(corpus: Trials) -> Steps:
         parts = {seed: corpus.sample(chosen.dialogs, chosen.scored, seed) for seed in chosen.seeds}
+        parts = parts if chosen.no_tools else {seed: part.with_tools() for seed, part in parts.items()}
         sessions = (
-            session(part if chosen.no_tools else part.with_tools(), corpus.gold, chosen.slips, seed, sizes)
+            session(part, corpus.gold, chosen.slips, seed, sizes, chosen.estimates)
             for seed, part in parts.items()
         )
         with under_prior(chosen.priors, corpus.name):
@@ -137,7 +147,8 @@ def main() -> None:
     found = {corpus.name: steps(corpus) for corpus in Trials.of(chosen)}
     print(f"Scored on {chosen.split}; means of seeds {chosen.seeds}")
     report_gains(found, sizes)
-    report_estimates(found, sizes)
+    if chosen.estimates:
+        report_estimates(found, sizes)
 
 
 if __name__ == "__main__":

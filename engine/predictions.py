@@ -77,7 +77,8 @@ class PredictedLookup:
 class Origin:
     """Where an argument's value came from: some words, a field of an earlier call's result, or a log's key.
 
-    With none of these it is a default or a guess from the schema. `others` are the next likeliest values.
+    With none of these it is a default or a guess from the schema. `others` are the next likeliest values,
+    and `chance` is its own.
     """
 
     parameter: str
@@ -88,6 +89,7 @@ class Origin:
     field: str | None = None
     key: str | None = None
     others: tuple[Any, ...] = ()
+    chance: float = 1.0
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """A decoded call's evidence: where each argument came from, the factors that decided, and the runners-up."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from math import prod
 
 from engine.calls.factors import CALL
 from engine.calls.kinds.writes import creator
@@ -35,6 +37,9 @@ def explained(
         for one in reversed(taken.pointed)
         if one.slot.path[0] in taken.call.arguments
     }
+    for name, origin in origins.items():
+        chance = prod(one.chance for one in taken.pointed if one.slot.path[0] == name)
+        origins[name] = replace(origin, chance=round(chance, DECIMALS))
     return PredictedCall(
         taken.call,
         confidence,

@@ -241,12 +241,12 @@ class Context:
     def _add_fellows(self, features: Features, slot: Slot, option: Option) -> None:
         turn = self.state.turn
         said = [one for one in option.occurrences if one.message <= turn][-3:]
-        gap = NEVER
+        gap, messages = NEVER, {one.message for one in said}
         for other in self.values:
             if other.option.text == option.text and other.slot is not slot and slot.sort != "flag":
                 features["same_as_fellow"] = 1
             for theirs in other.option.occurrences if said else ():
-                for one in said:
+                for one in said if theirs.message in messages else ():
                     if one.message == theirs.message:
                         if one.first < theirs.last and theirs.first < one.last:
                             features["same_words_as_fellow"] = (

@@ -1,6 +1,7 @@
 """An argument's features that hold a company's own words. Only its labels give them weights."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from engine.calls.analysis import SMALL_TABLE, AnalysedDialog
 from engine.calls.options import Option
@@ -10,6 +11,7 @@ from engine.factors import Features
 WORDS = "word\t"  # begins each of them
 AFTER, BEFORE, ASKED, UNFILLED = (WORDS + part for part in ("after\t", "before\t", "asked\t", "unfilled"))
 MOST_WORDS = 60
+CACHED = 128
 QUESTION = 12  # the last tokens of the agent's questions
 BESIDE_WORTH, QUESTION_WORTH, EXCHANGE_WORTH = 0.7, 1.5, 2.0  # a bag of words counts as about so many
 
@@ -25,19 +27,35 @@ def word_features(dialog: AnalysedDialog, slot: Slot, option: Option, turn: int)
     for one in said[-3:]:
         left, right = dialog.messages[one.message].text.around(one.first, one.last)
         features[AFTER + left] = features[BEFORE + right] = BESIDE_WORTH
-    answers = [one.message for one in said if dialog.by_customer[one.message]][-2:]
-    questions = (at for answer in answers for at in dialog.question(answer + 1)[-1:])
-    asked = _known(dialog, (term for at in questions for term in _asking(dialog, at)))
-    features |= {ASKED + term: QUESTION_WORTH / (len(asked) + 2) ** 0.5 for term in asked}
+    if answers := [one.message for one in said if dialog.by_customer[one.message]][-2:]:
+        features |= _asked(dialog, *answers)
     profiles, place = dialog.records.kb.profiles, slot.place
     if place and option.in_table and profiles[place[0]][place[1]].distinct <= SMALL_TABLE:
         features[WORDS + option.text] = 1
     if option.origin in ("member", "constant", "one", "omitted") or option.text in slot.constants:
-        exchange = (term for at in (*dialog.request(turn), turn) for term in dialog.messages[at].at)
-        terms = _known(dialog, exchange)
-        worth = EXCHANGE_WORTH / (len(terms) + 4) ** 0.5
-        features |= {WORDS + option.text: 1.0} | {f"{WORDS}{option.text}\t{term}": worth for term in terms}
+        features |= _of_value(dialog, turn, option.text)
     return features
+
+
+@lru_cache(CACHED)
+def _asked(dialog: AnalysedDialog, *answers: int) -> Features:
+    """The words of the agent's questions before these messages."""
+    questions = (at for answer in answers for at in dialog.question(answer + 1)[-1:])
+    terms = _known(dialog, (term for at in questions for term in _asking(dialog, at)))
+    return {ASKED + term: QUESTION_WORTH / (len(terms) + 2) ** 0.5 for term in terms}
+
+
+@lru_cache(CACHED)
+def _of_value(dialog: AnalysedDialog, turn: int, value: str) -> Features:
+    """A value that a slot often takes, and each word of the exchange with it."""
+    terms = _exchanged(dialog, turn)
+    worth = EXCHANGE_WORTH / (len(terms) + 4) ** 0.5
+    return {WORDS + value: 1.0} | {f"{WORDS}{value}\t{term}": worth for term in terms}
+
+
+@lru_cache(1)
+def _exchanged(dialog: AnalysedDialog, turn: int) -> Sequence[str]:
+    return _known(dialog, (term for at in (*dialog.request(turn), turn) for term in dialog.messages[at].at))
 
 
 def _known(dialog: AnalysedDialog, terms: Iterable[str]) -> Sequence[str]:
