@@ -16,11 +16,13 @@ from kbs.binding import argument_of, identifier, layout, typed, values_at
 from kbs.binding.schemas import as_text
 from kbs.columns import ColumnIndex
 from kbs.knowledge import KnowledgeBase
+from kbs.table import Table
 from kbs.text import words
 from kbs.tools import Call, Tool
 
 PUNCTUATION = ".,;:!?()[]\"'“”*"
 LONGEST_VALUE = 4  # words of a cell that is looked for in the messages
+CHOICES = 100  # rows
 RECENT = 6  # messages whose words tell the rows of a result apart
 
 
@@ -45,6 +47,10 @@ def _values(here: Surroundings, argument: Argument, guess: PredictedCall | None)
         yield from leaf.members or (True, False)
         return
     yield from _sourced(here, argument)
+    if (place := argument.place) and place[1] in here.kb.profiles.get(place[0], ()):
+        table = here.kb.tables[place[0]]
+        rows = _described_rows(_talk(here.dialog, here.turn), table)
+        yield from (as_value(table.cells[place[1]][row], argument, here.kb) for row in rows)
     for call in (one.call for one in reversed(here.earlier) if one.call):
         yield from (one.value for one in here.arguments(call) if one.path == path and one.value is not ABSENT)
     if leaf and leaf.type in ("integer", "number"):
@@ -54,16 +60,48 @@ def _values(here: Surroundings, argument: Argument, guess: PredictedCall | None)
 
 def _sourced(here: Surroundings, argument: Argument) -> Iterator[Any]:
     """Its column's cells that are said, logged or in a result. Rows that the talk describes come first."""
-    kb, messages = here.kb, here.dialog.messages[max(0, here.turn - RECENT) : here.turn + 1]
-    talk = {word for message in messages for word in words(message.content)}
-
-    def overlap(table: str, row: int) -> int:
-        return len(talk.intersection(words(" ".join(kb.tables[table].row(row).values()))))
-
-    cells = [one.value for one in sorted(here.result_cells(argument), key=lambda c: -overlap(c.table, c.row))]
+    kb, talk = here.kb, _talk(here.dialog, here.turn)
+    held = sorted(here.result_cells(argument), key=lambda one: -_overlap(talk, kb.tables[one.table], one.row))
+    cells = [one.value for one in held]
     if (place := argument.place) and place[1] in kb.profiles.get(place[0], ()):
         cells[:0] = _cells_said(here.dialog, here.turn, kb.index(*place))
     return (as_value(cell, argument, kb) for cell in cells)
+
+
+@lru_cache(16)
+def _talk(dialog: Dialog, turn: int) -> frozenset[str]:
+    messages = dialog.messages[max(0, turn - RECENT) : turn + 1]
+    return frozenset(word for message in messages for word in words(message.content))
+
+
+def _overlap(talk: frozenset[str], table: Table, row: int) -> int:
+    return len(talk.intersection(words(" ".join(table.row(row).values()))))
+
+
+@lru_cache(16)
+def _described_rows(talk: frozenset[str], table: Table) -> list[int]:
+    """Of a list of choices, which agents know without looking it up. The best described come first."""
+    overlaps = {row: _overlap(talk, table, row) for row in range(len(table)) if len(table) <= CHOICES}
+    return sorted(filter(overlaps.__getitem__, overlaps), key=lambda row: -overlaps[row])
+
+
+def given(here: Surroundings, call: Call, argument: Argument, value: Any) -> Call:
+    """The call with a value. A list's new member takes its other fields from a row that has it."""
+    tool, place = here.kb.tools.get(call.tool), argument.place
+    call = with_value(call, tool, argument, value)
+    is_member = len(argument.address) > 2 and isinstance(argument.address[-2], int)
+    if not (
+        is_member and argument.value is ABSENT and place and place[1] in here.kb.profiles.get(place[0], ())
+    ):
+        return call
+    table, talk = here.kb.tables[place[0]], _talk(here.dialog, here.turn)
+    rows = here.kb.index(*place).rows_with(as_text(value))[:CHOICES]
+    row = table.row(max(rows, key=lambda one: _overlap(talk, table, one))) if rows else {}
+    for other in here.arguments(call):
+        is_beside = other.address[:-1] == argument.address[:-1] and other.value in (None, ABSENT)
+        if is_beside and other.place and other.place[0] == place[0] and (cell := row.get(other.place[1])):
+            call = with_value(call, tool, other, as_value(cell, other, here.kb))
+    return call
 
 
 @lru_cache(256)

@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice, zip_longest
+from heapq import merge
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
-from annotator.review.arguments import ABSENT, Argument, with_value
+from annotator.review.arguments import ABSENT, Argument
 from annotator.review.surroundings import Placed
-from annotator.review.values import other_values
+from annotator.review.values import given, other_values
 from annotator.tui.draft import Draft
 from kbs.binding import values_at
 from kbs.tools import Call
 
 MOST = 9  # a digit each
 FOR_MARKED = 3  # values
+LEAST_DOUBT = 0.05  # of an argument, however sure the model is
 UNLIKELY = 0.005  # a runner-up below this is not worth a line of a small terminal
 
 
@@ -45,19 +48,27 @@ def runners_up(draft: Draft) -> list[tuple[Placed, float]]:
 
 
 def alternatives(draft: Draft) -> list[Alternative]:
-    """The marked argument's next values, the runners-up, and then the other arguments' values in turn."""
+    """The marked argument's next values, the runners-up, and then the other arguments' by their doubt."""
     if not (draft.stop and draft.stop.call):
         return []
     marked = _with_others(draft, draft.argument) if draft.argument else iter(())
     rivals = [Alternative(one.call, chance) for one, chance in runners_up(draft) if one.call]
     rest = (one for one in draft.arguments if one != draft.argument and one.value is not ABSENT)
-    in_turn = chain.from_iterable(zip_longest(*map(partial(_with_others, draft), rest)))
+    others = (
+        one for _, one in merge(*map(partial(_with_chances, draft), rest), key=itemgetter(0), reverse=True)
+    )
     found: dict[Call, Alternative] = {}
-    for one in chain(islice(marked, FOR_MARKED), rivals[:FOR_MARKED], filter(None, in_turn), marked):
+    for one in chain(islice(marked, FOR_MARKED), rivals[:FOR_MARKED], others, marked):
         found.setdefault(one.call, one)
         if len(found) == MOST:
             break
     return list(found.values())
+
+
+def _with_chances(draft: Draft, argument: Argument) -> Iterator[tuple[float, Alternative]]:
+    """Roughly: each value is taken to be half as likely as the one before."""
+    doubt = max(LEAST_DOUBT, draft.doubt(argument))
+    return ((doubt * 0.5**rank, one) for rank, one in enumerate(_with_others(draft, argument), 1))
 
 
 def _with_others(draft: Draft, argument: Argument) -> Iterator[Alternative]:
@@ -65,4 +76,4 @@ def _with_others(draft: Draft, argument: Argument) -> Iterator[Alternative]:
     call, tool = draft.stop.call, draft.kb.tools.get(draft.stop.call.tool)
     for value in other_values(draft.here, argument, draft.stop.guess) if tool else ():
         if value not in values_at(call.arguments, argument.path):  # a list seldom has an item twice
-            yield Alternative(with_value(call, tool, argument, value), None, argument, value)
+            yield Alternative(given(draft.here, call, argument, value), None, argument, value)

@@ -6,9 +6,10 @@ from functools import cached_property
 from itertools import filterfalse
 from typing import Any
 
-from annotator.review.arguments import ABSENT, Argument, with_value
+from annotator.review.arguments import ABSENT, Argument
 from annotator.review.calls import expressed, given_tools, with_calls
-from annotator.review.surroundings import Surroundings
+from annotator.review.surroundings import Surroundings, origins_of
+from annotator.review.values import given
 from annotator.tui.stops import Stop, stops_of
 from annotator.values.records import AnnotatedLookup, Annotation
 from annotator.values.views import Item
@@ -130,14 +131,24 @@ class Draft:
 
     @cached_property
     def focus(self) -> int:
-        """At first an open argument, else one that the runner-up has otherwise."""
+        """At first an open argument, else one that the runner-up has otherwise, else the least sure."""
         if self.marked is not None:
             return min(self.marked, max(0, len(self.arguments) - 1)) if self.arguments else self.marked
         guess = self.stop.guess if self.stop else None
         rivals = [call for call, _ in guess.runners_up if call.tool == guess.call.tool] if guess else []
         rival = self.here.arguments(rivals[0]) if rivals else self.arguments
-        doubts = [(one.value is not None, one in rival, one.value is ABSENT) for one in self.arguments]
+        doubts = [
+            (one.value is not None, one in rival, one.value is ABSENT, -self.doubt(one))
+            for one in self.arguments
+        ]
         return doubts.index(min(doubts)) if doubts else 0
+
+    def doubt(self, argument: Argument) -> float:
+        """The model's chance that it is wrong. Once it has been changed there is none."""
+        guess = self.stop.guess if self.stop else None
+        if not guess or argument not in self.here.arguments(guess.call):
+            return 0.0
+        return max((1 - one.chance for one in origins_of(argument, guess)), default=0.0)
 
     @property
     def argument(self) -> Argument | None:
@@ -204,8 +215,7 @@ class Draft:
     def give(self, value: Any) -> "Draft":
         """The marked argument's value."""
         assert self.stop and self.stop.call and self.argument
-        call = self.stop.call
-        return self.call(with_value(call, self.kb.tools.get(call.tool), self.argument, value))
+        return self.call(given(self.here, self.stop.call, self.argument, value))
 
     def toggle(self) -> "Draft":
         if not self.query or not (condition := self.condition):

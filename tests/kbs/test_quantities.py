@@ -194,6 +194,11 @@ def test_dates(language, text, expected):
     assert values(text, "date", language, FRIDAY) == expected
 
 
+@pytest.mark.parametrize("text", ["from the 12th to the 15th", "the 12th through the 15th", "12-15th"])
+def test_a_range_of_ordinals_may_be_days(text):
+    assert values(text, "date") == values(text, "number") == [12, 15]
+
+
 @pytest.mark.parametrize("text", ["tomorrow", "next Friday", "in 3 days", "2 days after tomorrow"])
 def test_a_relative_date_with_no_today_is_a_span_with_no_value(text):
     assert [(one.value, one.relative) for one in read(text, "date")] == [(0, True)]

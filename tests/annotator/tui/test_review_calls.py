@@ -96,6 +96,16 @@ async def test_calls_are_deleted_moved_and_given_other_values(project):
     ]
 
 
+async def test_the_least_sure_argument_is_marked_first(project):
+    origins = (Origin("order", chance=0.99), Origin("reason", others=("broken",), chance=0.55))
+    project.runs.add([replace(predicted(0), calls=(PredictedCall(calls(0)[2], 0.6, origins),))])
+    async with reviewing(project) as ana:
+        await ana.press("g", *"d0", "enter")
+        assert "›reason = late" in ana.screen
+        await ana.press("1", "enter")
+    assert saved(project, "d0") == calls(0, "broken")[2:]
+
+
 async def test_with_no_model_a_missed_call_is_filled_from_the_chat_and_earlier_results(project):
     project.runs.add(predicted(n, calls(n)[:1]) for n in range(SIZE))
     async with reviewing(project) as ana:

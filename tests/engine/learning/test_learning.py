@@ -3,7 +3,7 @@
 from functools import cache
 from random import Random
 
-from engine.dialogs import Teaching
+from engine.dialogs import Lookup, Teaching
 from engine.model import train
 from engine.settings import Settings
 from kbs.knowledge import KnowledgeBase
@@ -54,6 +54,28 @@ def test_a_word_that_predicts_the_row_offered_is_learned_and_idle_words_are_not(
     assert [(p.text, p.column, p.value) for p in plain().vocabulary()] == [("jati", "wood", "teak")]
     talk = dialog("new", "I want one in jati for the kitchen", f"Try the {NAMES[2]}.")
     assert queries(plain(), talk) == [where("tables", wood="teak", room="kitchen")]
+
+
+def test_a_decided_condition_is_put_down_to_the_word_that_other_dialogs_use_too():
+    """Most rows have the value, so the offers alone say too little."""
+    rows = [row | {"size": "small" if n % 4 == 1 else "medium"} for n, row in enumerate(ROWS)]
+    kb, medium = KnowledgeBase([Table.from_rows("tables", rows)]), [r for r in rows if r["size"] == "medium"]
+
+    def sized(n, word, filler=""):
+        row = medium[n]
+        text = f"{filler} I want a {word} one in {row['wood']} for the {row['room']}"
+        asked = where("tables", wood=row["wood"], room=row["room"], size="medium")
+        return dialog(f"{word}{n}", text, f"Try the {row['model']}."), (Lookup(1, asked),)
+
+    fillers = ["Crikey", "Gadzooks", "Yikes", "Blimey"]
+    decided = [
+        sized(n, word, fillers[n]) for n, word in enumerate(["middling", "midsize", "modest", "midway"])
+    ]
+    others = [sized(n, "middling")[0] for n in range(4, 16)]
+    teaching = Teaching({talk.id: lookups for talk, lookups in decided})
+    model = train([*logs(at_once), *others, *dict(decided)], kb, Settings(), teaching)
+    learned = " ".join(phrase.text for phrase in model.vocabulary() if phrase.value == "medium")
+    assert "middling" in learned and "crikey" not in learned
 
 
 def test_no_synonym_is_learned_when_they_are_turned_off():
