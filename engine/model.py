@@ -1,4 +1,4 @@
-"""The engine's front door. torch loads when one of these functions is called."""
+"""The engine's front door. The decoders load when one of these functions is called, and torch only to train."""
 
 from collections.abc import Sequence
 
@@ -57,7 +57,9 @@ def prepare() -> None:
     """Load now what training would otherwise take seconds to load."""
     import scipy.optimize  # noqa: F401
 
-    import engine.learning.desks  # noqa: F401
+    import engine.learning.desks
+    import engine.search.learning.pointer
+    import engine.training.trainer  # noqa: F401
 
 
 def _check_device(device: str) -> None:

@@ -32,7 +32,6 @@ class Runs:
         training.label(self._store, run, progress, activate=True)
 
     def model(self, run: int | None = None) -> Model:
-        """Loads torch."""
         return training.load(self._store, run)
 
     def tools(self, run: int | None = None) -> tuple[Tool, ...]:

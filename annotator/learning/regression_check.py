@@ -107,10 +107,10 @@ def _cases(store: Database, kb: KnowledgeBase) -> list[_Case]:
 def _compared(
     kb: KnowledgeBase, model: Model, cases: Sequence[_Case], held_back: bool, handicapped: bool = False
 ) -> Comparison:
-    """A `handicapped` model may be a standard error behind. Reviewers also keep what they are shown."""
+    """A `handicapped` model may be a standard error behind, and need not repeat the active run's guesses."""
     after: Iterable[Prediction] = model.label(case.dialog for case in cases)
     gains = [
-        _faults(kb, case, case.before) - _faults(kb, case, prediction)
+        _faults(kb, case, case.before, handicapped) - _faults(kb, case, prediction, handicapped)
         for case, prediction in zip(cases, after, strict=True)
     ]
     lost, gained = sum(gain < 0 for gain in gains), sum(gain > 0 for gain in gains)
@@ -120,11 +120,18 @@ def _compared(
     return Comparison(len(cases), held_back, lost, gained, worse, -sum(gains))
 
 
-def _faults(kb: KnowledgeBase, case: _Case, prediction: Prediction) -> int:
+def _faults(kb: KnowledgeBase, case: _Case, prediction: Prediction, lenient: bool) -> int:
     """Calls to delete or to add, or look-ups where the decision is not on the desk's own tools."""
     predicted, decided = calls.predicted(prediction, kb.tools), case.decision.annotation
     if codec.signatures(decided, kb).calls is None:
         said, wanted = ({codec.signature([one]) for one in some.lookups} for some in (predicted, decided))
         return len(said ^ wanted)
     made = [one.call for one in calls.with_calls(kb, case.dialog, predicted).calls or ()]
-    return match(case.dialog, [one.call for one in decided.calls or ()], made, kb.tools).faults
+    gold = [_vouched(one.call, case.before) if lenient else one.call for one in decided.calls or ()]
+    return match(case.dialog, gold, made, kb.tools).faults
+
+
+def _vouched(call: Call, shown: Prediction) -> Call:
+    """Reviewers leave a guess that they cannot tell from the truth, which favours the run that made it."""
+    origins = (origin for one in shown.calls if one.call == call for origin in one.origins)
+    return replace(call, loose=(*call.loose, *(one.parameter for one in origins if one.chance < SURE)))

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 import numpy as np
-from torch import Tensor, nn
 
 from kbs.query import Query
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
 
 Context = TypeVar("Context")
 Past = TypeVar("Past", contravariant=True)
@@ -31,7 +33,7 @@ class Policy(Protocol[Past]):
     learning_rate: float
     batch: int
 
-    def scorer(self, contexts: Sequence[Past], queries: Sequence[Sequence[Query]]) -> Callable[[], Tensor]:
+    def scorer(self, contexts: Sequence[Past], queries: Sequence[Sequence[Query]]) -> Callable[[], "Tensor"]:
         """A function, prepared once, giving log π of each context's queries, flat, as weights change."""
 
     def sample(self, contexts: Sequence[Past], count: int, rng: np.random.Generator) -> list[list[Query]]:
@@ -42,7 +44,7 @@ class Policy(Protocol[Past]):
     ) -> list[list[Query]]:
         """Distinct queries by beam search, likeliest first. A step is random with chance `epsilon`."""
 
-    def penalty(self) -> Tensor:
+    def penalty(self) -> "Tensor":
         """The regulariser for the whole training set: it is weighed against the sum over episodes."""
 
-    def parameters(self) -> Iterator[nn.Parameter]: ...
+    def parameters(self) -> Iterator["nn.Parameter"]: ...

@@ -25,7 +25,6 @@ from engine.search.learning import agents, decisions
 from engine.search.learning.denials import find_denials
 from engine.search.learning.numerals import find_numerals
 from engine.search.learning.paraphrases import find_paraphrases
-from engine.search.learning.pointer import PointerPolicy
 from engine.search.learning.requests import requests
 from engine.search.learning.rewards import episodes
 from engine.search.learning.synonyms import mine_phrases
@@ -33,7 +32,6 @@ from engine.search.model import SearchModel, finders
 from engine.search.policy.proofs import proof_key
 from engine.search.prior import Prior
 from engine.settings import Settings
-from engine.training.trainer import fit
 from engine.turns.reader import TRAINING_TEXTS, Reader, Transcript
 from engine.turns.statistics import count
 from engine.workers import seldom_collecting
@@ -249,6 +247,9 @@ def _l2_strength(name: str) -> float | None:
 
 def _trained_policy(model: SearchModel, found: Found, on_epoch: OnEpoch) -> dict[str, float]:
     """By mB-MAPO, or SL+RL once there are decisions, unless the settings name another method."""
+    from engine.search.learning.pointer import PointerPolicy  # torch, which labelling does without
+    from engine.training.trainer import fit
+
     settings = model.settings
     made = [
         episode
@@ -275,6 +276,7 @@ def _trained_policy(model: SearchModel, found: Found, on_epoch: OnEpoch) -> dict
 def _with_memory(model: SearchModel, found: Found, on_epoch: OnEpoch) -> SearchModel:
     """The memory policy learns from the same searches, by the same trainer."""
     from engine.papers.mb_mapo.rescoring import MemoryRescorer
+    from engine.training.trainer import fit
 
     dialogs = [decoded.dialog.transcript.dialog for decoded, _ in found]
     policy = MemoryRescorer.untrained(dialogs, model.reader.kb, model.settings).policy

@@ -8,7 +8,8 @@ import pytest
 
 from annotator import AnnotatorError, Call, Filter, LogRecord, Lookup, PredictedCall, Project, Workbench
 from annotator.exports import ExportOptions
-from engine.predictions import Contribution, Origin
+from annotator.learning.regression_check import MANY
+from engine.predictions import Contribution, Origin, Prediction
 from kbs.tools import Binding
 from tests.calling import TOOLS, calls, desk_with_tools, predicted, records, tool
 from tests.desk import SIZE, chain, desk, prediction
@@ -247,3 +248,28 @@ def test_an_id_that_a_write_created_comes_from_it_and_a_missing_reason_does_not(
     made = [Call(1, "add_item", {"name": "kettle"}), Call(3, "add_item", {"cart_id": None, "why": None})]
     ana.decide(ana.item("d0"), made)
     assert exported(shop)["d0"]["calls"][1]["from"] == {"cart_id": {"call": 0, "field": "cart_id"}}
+
+
+@pytest.mark.parametrize(("chance", "active"), [(0.4, True), (0.99, False)])
+def test_a_retrained_run_need_not_repeat_a_guess_that_the_reviewer_only_left(
+    tmp_path, stand_in, chance, active
+):
+    def guessing(dialog_id, reason):
+        call = PredictedCall(calls(0, reason)[2], 0.6, (Origin("reason", chance=chance),))
+        return Prediction(dialog_id, (), 0.6, calls=(call,))
+
+    logs = [replace(records()[0], id=f"d{n}") for n in range(2 * MANY)]
+    project = desk_with_tools(tmp_path / "many.duckdb", logs)
+    project.runs.add(guessing(one.id, "late") for one in logs)
+    bench, taught = Workbench(project), set()
+    for one in logs:
+        bench.decide(item := bench.item(one.id), item.calls)
+
+    def train(dialogs, kb, settings, teaching, *rest):
+        taught.clear()
+        taught.update(teaching.calls)
+        return stand_in
+
+    stand_in.train = train
+    stand_in.label = lambda some: (guessing(one.id, "late" if one.id in taught else "slow") for one in some)
+    assert project.train().run.active == active
