@@ -1,4 +1,4 @@
-"""The engine's front door. The decoders load when one of these functions is called, and torch only to train."""
+"""The engine's front door. The decoders load when one of these is called, and torch only to train."""
 
 from collections.abc import Sequence
 
