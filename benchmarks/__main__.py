@@ -51,7 +51,7 @@ def studies(data: Path, work: Path, embeddings: Path | None) -> Iterator[Study]:
     )
 
     reviewed = among("tickettalk", "state-travel", "coffee", "tau-retail", "star", "sgd-restaurants")
-    yield from needing(reviewed, "benchmarks", "reviewer", "--dialogs=250", "--scored=200", *priors, *kept)
+    yield from needing(reviewed, "benchmarks", "reviewer", "--dialogs=250", "--scored=150", *priors, *kept)
     yield from needing(
         reviewed, "benchmarks", "keys", "--dialogs=100", "--scored=10", "--wrong=12", *priors, *kept
     )
