@@ -47,7 +47,7 @@ def _values(here: Surroundings, argument: Argument, guess: PredictedCall | None)
         yield from leaf.members or (True, False)
         return
     yield from _sourced(here, argument)
-    if (place := argument.place) and place[1] in here.kb.profiles.get(place[0], ()):
+    if place := _column(here.kb, argument):
         table = here.kb.tables[place[0]]
         rows = _described_rows(_talk(here.dialog, here.turn), table)
         yield from (as_value(table.cells[place[1]][row], argument, here.kb) for row in rows)
@@ -63,9 +63,15 @@ def _sourced(here: Surroundings, argument: Argument) -> Iterator[Any]:
     kb, talk = here.kb, _talk(here.dialog, here.turn)
     held = sorted(here.result_cells(argument), key=lambda one: -_overlap(talk, kb.tables[one.table], one.row))
     cells = [one.value for one in held]
-    if (place := argument.place) and place[1] in kb.profiles.get(place[0], ()):
+    if place := _column(kb, argument):
         cells[:0] = _cells_said(here.dialog, here.turn, kb.index(*place))
     return (as_value(cell, argument, kb) for cell in cells)
+
+
+def _column(kb: KnowledgeBase, argument: Argument) -> tuple[str, str] | None:
+    """The table and column that it is bound to, if the tables have them."""
+    place = argument.place
+    return place if place and place[1] in kb.profiles.get(place[0], ()) else None
 
 
 @lru_cache(16)
@@ -81,18 +87,18 @@ def _overlap(talk: frozenset[str], table: Table, row: int) -> int:
 @lru_cache(16)
 def _described_rows(talk: frozenset[str], table: Table) -> list[int]:
     """Of a list of choices, which agents know without looking it up. The best described come first."""
-    overlaps = {row: _overlap(talk, table, row) for row in range(len(table)) if len(table) <= CHOICES}
+    if len(table) > CHOICES:
+        return []
+    overlaps = {row: _overlap(talk, table, row) for row in range(len(table))}
     return sorted(filter(overlaps.__getitem__, overlaps), key=lambda row: -overlaps[row])
 
 
 def given(here: Surroundings, call: Call, argument: Argument, value: Any) -> Call:
     """The call with a value. A list's new member takes its other fields from a row that has it."""
-    tool, place = here.kb.tools.get(call.tool), argument.place
+    tool, place = here.kb.tools.get(call.tool), _column(here.kb, argument)
     call = with_value(call, tool, argument, value)
     is_member = len(argument.address) > 2 and isinstance(argument.address[-2], int)
-    if not (
-        is_member and argument.value is ABSENT and place and place[1] in here.kb.profiles.get(place[0], ())
-    ):
+    if not (is_member and argument.value is ABSENT and place):
         return call
     table, talk = here.kb.tables[place[0]], _talk(here.dialog, here.turn)
     rows = here.kb.index(*place).rows_with(as_text(value))[:CHOICES]
