@@ -11,7 +11,8 @@ from engine.calls.catalogues import catalogues, search_tools
 from engine.calls.confidence import doubts
 from engine.calls.decoder import Context
 from engine.calls.guide import GoldConstraint, Lesson
-from engine.calls.kinds.writes import GATE, Writes
+from engine.calls.kinds.gate import GATE
+from engine.calls.kinds.writes import Writes
 from engine.calls.model import CallModel
 from engine.calls.weights import GroupedWeights
 from engine.desk_model import DeskModel
@@ -104,9 +105,7 @@ class Study:
         if not self.induced:
             known = [call for call in self.corpus.taught(logged.id) if call.turn in dialog.transcript.turns]
             own = [call for call in known if call.tool not in model.searched]
-            return replace(
-                model.context(dialog, self._given(logged.id, model)), guide=GoldConstraint(own, lesson)
-            )
+            return model.context(dialog, self._given(logged.id, model), GoldConstraint(own, lesson))
         gold = self._gold(logged.id)
         ways = [found for lookup in gold.lookups if (found := self._ways(lookup, model))]
         optional = [
@@ -114,7 +113,7 @@ class Study:
         ]
         others = {first: rest for first, *rest in ways}
         guide = GoldConstraint([*(first for first, *_ in ways), *optional], lesson, others)
-        return replace(model.context(dialog, ()), guide=guide)
+        return model.context(dialog, (), guide)
 
     def _given(self, dialog_id: str, model: CallModel) -> list[Call]:
         calls = self.corpus.calls[dialog_id]
@@ -132,7 +131,10 @@ class Study:
                 for one in writes:
                     called = (turn, one.signature.name) in made
                     found.gates.teach(
-                        [((*GATE, ""), one.wording(dialog, turn), called), ((), {}, not called)]
+                        [
+                            ((*GATE, ""), one.gate.features(dialog, turn, one.signature), called),
+                            ((), {}, not called),
+                        ]
                     )
         return found
 

@@ -2,17 +2,17 @@
 there.
 """
 
-from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import repeat
 from math import log
-from typing import NamedTuple
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from engine.calls.records import SMALL_ID, Key, Records, Row
 from engine.calls.terms import Match, MessageTerms
 from engine.turns.headers import TABLE, Place
 from engine.turns.reader import Transcript
-from engine.turns.rowsets import Rowset
+from engine.turns.rowsets import NO_ROWS, Rowset
 from kbs.cells import ORDERED, fold
 from kbs.linking import Mention
 
@@ -26,7 +26,10 @@ ENOUGH = 2.0  # nats short of telling a table's rows apart
 LOOKED_BACK = 4  # messages
 FEW_WORDS = 2
 NAMED_WITHIN = 2  # tokens
-OPENING = 4  # tokens in which a yes is an answer
+Worths = dict[str, dict[int, float]]
+"""By column, the rows whose cell was said, each with the nats of that."""
+Asked = ParamSpec("Asked")
+Answer = TypeVar("Answer")
 
 
 class Near(NamedTuple):
@@ -38,25 +41,17 @@ class Near(NamedTuple):
 
 
 class Talk:
+    """Before each message, `requests` has the customer's last run of messages, and `questions` the agent's
+    run before that."""
+
     def __init__(self, transcript: Transcript, messages: Sequence[MessageTerms]) -> None:
         self.transcript, self.messages, self.by_customer = transcript, messages, transcript.by_customer
-
-    def request(self, turn: int) -> range:
-        """The customer's last run of messages."""
-        return self.transcript.requests[turn]
-
-    def question(self, turn: int) -> range:
-        """The agent's run of messages before that."""
-        stop = start = self.request(turn).start
-        while start and not self.by_customer[start - 1]:
-            start -= 1
-        return range(start, stop)
+        self.requests = requests = transcript.requests
+        self.questions = [range(requests[one.start].stop, one.start) for one in requests]
 
     def agrees(self, turn: int) -> bool:
         """Whether the customer has just opened with a yes."""
-        return any(
-            act.first < OPENING for at in self.request(turn) for act in self.messages[at].acts.get("yes", ())
-        )
+        return any(self.messages[at].opens_with("yes") for at in self.requests[turn])
 
     def only_holds(self, at: int) -> bool:
         """Whether an agent's message is no more than "one moment", with the answer still to come."""
@@ -66,6 +61,8 @@ class Talk:
 
 
 class AnalysedDialog(Talk):
+    """`first_term` has the message that first has each term, and `memo` what one decoding has worked out."""
+
     def __init__(self, transcript: Transcript, messages: Sequence[MessageTerms], records: Records) -> None:
         super().__init__(transcript, messages)
         self.records = records
@@ -74,11 +71,21 @@ class AnalysedDialog(Talk):
             for table, column in records.scoping.items()
         }
         self.logged = {fold(value): name for name, value in transcript.dialog.keys}
+        self.first_term: dict[str, int] = {}
+        for at in reversed(range(len(messages))):
+            self.first_term.update(zip(messages[at].at, repeat(at)))
+        self.mentions: dict[Place, list[tuple[int, Mention]]] = {}
+        for at, text in enumerate(transcript.texts):
+            for m in (*text.mentions, *text.codes):
+                self.mentions.setdefault((m.table, m.column), []).append((at, m))
         self.near: dict[Row, Near] = {}
-        self._matches: dict[tuple[str, int], Mapping[Row, Match]] = {}
-        self._postings: dict[str, dict[str, list[tuple[int, float]]]] = {}
-        self._holders: dict[Place, dict[str, list[Row]]] = {}
         self._find_rows()
+        self.near_rows: dict[str, list[int]] = {table: [] for table in records.kb.tables}
+        for table, number in sorted(self.near):
+            self.near_rows[table].append(number)
+        self.memo: dict[object, Any] = {}
+        self._matches: dict[tuple[str, int], dict[Row, Match]] = {}
+        self._postings: dict[str, dict[str, list[tuple[int, float]]]] = {}
 
     def scoped(self, table: str, rows: Rowset) -> Rowset:
         return rows & self.scopes[table] if table in self.scopes else rows
@@ -87,41 +94,25 @@ class AnalysedDialog(Talk):
         """The near rows that a message says most of."""
         found = self._matches.get((table, message))
         if found is None:
-            naming, terms = self.records.naming, self.messages[message]
             if table not in self._postings:
                 self._postings[table] = {}
                 for number in self.near_rows[table]:
-                    for term, worth in naming((table, number)).items():
-                        self._postings[table].setdefault(term, []).append((number, worth))
-            postings, bags = self._postings[table], dict[int, float]()
+                    naming = self.records.naming((table, number))
+                    for term in naming.keys() & self.first_term.keys():
+                        self._postings[table].setdefault(term, []).append((number, naming[term]))
+            postings, terms, said = (
+                self._postings[table],
+                self.messages[message],
+                dict[int, dict[str, float]](),
+            )
             for term in sorted(postings.keys() & terms.at.keys()):
                 for number, worth in postings[term]:
-                    bags[number] = bags.get(number, 0.0) + worth
-            best = sorted(bags, key=bags.__getitem__, reverse=True)[:MOST_MATCHED]
-            found = self._matches[table, message] = {
-                (table, n): terms.match(naming((table, n))) for n in best
-            }
-        return found
-
-    def holders(self, place: Place) -> Mapping[str, Sequence[Row]]:
-        """The near rows of a column's table, by their values."""
-        if place not in self._holders:
-            found = self._holders[place] = {}
-            for number in self.near_rows.get(place[0], ()):
-                for value in self.records.cells.values(*place, number):
-                    found.setdefault(value, []).append((place[0], number))
-        return self._holders[place]
-
-    @cached_property
-    def near_rows(self) -> Mapping[str, Rowset]:
-        return {name: Rowset(n for table, n in self.near if table == name) for name in self.records.kb.tables}
-
-    @cached_property
-    def mentions(self) -> Mapping[Place, Sequence[tuple[int, Mention]]]:
-        found: dict[Place, list[tuple[int, Mention]]] = {}
-        for at, text in enumerate(self.transcript.texts):
-            for m in (*text.mentions, *text.codes):
-                found.setdefault((m.table, m.column), []).append((at, m))
+                    said.setdefault(number, {})[term] = worth
+            found, last = self._matches.setdefault((table, message), {}), None
+            for number in sorted(said, key=lambda number: -sum(said[number].values()))[:MOST_MATCHED]:
+                if said[number] != last:  # many rows have the same few words
+                    match = terms.match(last := said[number])
+                found[table, number] = match
         return found
 
     @cached_property
@@ -131,14 +122,6 @@ class AnalysedDialog(Talk):
             at for at, one in enumerate(self.messages) if "correction" in one.acts and self.by_customer[at]
         ]
         return frozenset(marked).union(at - 1 for at in marked if at and self.by_customer[at - 1])
-
-    @cached_property
-    def first_term(self) -> Mapping[str, int]:
-        """The message that first has each term."""
-        found: dict[str, int] = {}
-        for at in reversed(range(len(self.messages))):
-            found |= dict.fromkeys(self.messages[at].at, at)
-        return found
 
     @cached_property
     def first_key(self) -> Mapping[Key, int]:
@@ -170,8 +153,8 @@ class AnalysedDialog(Talk):
             if value := self.transcript.dialog.key(link.key):
                 own = self.scoped(link.table, records.holding((link.table, link.column), value))
                 self._reach([(link.table, number) for number in own[:SMALL_TABLE]], 0)
-        for at in range(len(self.messages)):
-            for rows, tied in self._singled_out(at):
+        for at, text in enumerate(self.transcript.texts):
+            for rows, tied in self._singled_out(at) if text.mentions else ():
                 if tied:
                     self._reach(rows, at)
                 for row in rows:
@@ -182,14 +165,15 @@ class AnalysedDialog(Talk):
                 self.near.setdefault((table, number), Near(0, MOST_HOPS, False))
 
     def _reach(self, rows: Sequence[Row], at: int) -> None:
-        queue = deque((row, 0) for row in rows)
-        while queue and len(self.near) < MOST_NEAR:
-            row, hops = queue.popleft()
-            known = self.near.get(row)
-            if not (known and known.tied):
-                self.near[row] = Near(known.since if known else at, hops, True)
-                if hops < MOST_HOPS:
-                    queue.extend((other, hops + 1) for other in self.records.leads(row, self.scopes))
+        queue = dict.fromkeys(rows)
+        for hops in range(MOST_HOPS + 1):
+            reached = [row for row in queue if not (row in self.near and self.near[row].tied)]
+            for row in reached:
+                if len(self.near) >= MOST_NEAR:
+                    return
+                self.near[row] = Near(self.near[row].since if row in self.near else at, hops, True)
+            onward = reached if hops < MOST_HOPS else ()
+            queue = dict.fromkeys(other for row in onward for other in self.records.leads(row, self.scopes))
 
     def _singled_out(self, at: int) -> Iterator[tuple[list[Row], bool]]:
         """Rows that a message's values point to, with the last few messages' to tell them apart."""
@@ -200,38 +184,59 @@ class AnalysedDialog(Talk):
                 tables.setdefault(m.table, {}).setdefault((m.column, m.value), m)
         for table, mentions in tables.items():
             size = len(self.scopes.get(table, records.kb.tables[table]))
-            scores: dict[int, dict[str, float]] = {}
+            worths: Worths = {}
+            candidates: dict[int, float] = {}
             for (column, value), m in mentions.items():
-                rows = self.scoped(table, records.holding((table, column), value))
-                if records.is_key((table, column)) and self._is_any_number(at, m):
+                is_key = records.is_key((table, column))
+                if is_key and self._is_any_number(at, m):
                     continue
-                if len(rows) == 1 and records.is_key((table, column)) and m in text.plain:
+                rows = self.scoped(table, records.holding((table, column), value))
+                if is_key and len(rows) == 1 and m in text.plain:
                     yield [(table, rows[0])], True
                 elif 0 < len(rows) <= (MOST_SEEDS if m.how == "number" else MOST_SHARING):
-                    worth = log(size / len(rows))
-                    for number in rows:
-                        scores.setdefault(number, {})[column] = worth
-            if scores:
-                yield self._likeliest(table, at, scores, log(size))
+                    holders = dict.fromkeys(rows.to_array(), log(size / len(rows)))
+                    worths.setdefault(column, {}).update(holders)
+                    candidates |= holders
+            if candidates:
+                yield self._likeliest(table, at, worths, candidates, log(size))
 
     def _likeliest(
-        self, table: str, at: int, scores: dict[int, dict[str, float]], needed: float
+        self, table: str, at: int, worths: Worths, candidates: Collection[int], needed: float
     ) -> tuple[list[Row], bool]:
-        records, candidates, size = self.records, Rowset(scores), len(self.records.kb.tables[table])
-        earlier = (m for text in self.transcript.texts[max(0, at - LOOKED_BACK) : at] for m in text.plain)
-        cells = (
-            (m.column, m.value) for m in earlier if m.table == table and m.how not in ("piece", "number")
-        )
-        for column, value in dict.fromkeys(cells):
+        records, size = self.records, len(self.records.kb.tables[table])
+        earlier = {
+            (m.column, m.value): None
+            for text in self.transcript.texts[max(0, at - LOOKED_BACK) : at]
+            for m in text.plain
+            if m.table == table and m.how not in ("piece", "number")
+        }
+        among = Rowset(candidates) if earlier else NO_ROWS
+        for column, value in earlier:
             rows = records.holding((table, column), value)
-            worth = log(size / max(1, len(rows)))
-            for number in rows & candidates:
-                scores[number].setdefault(column, worth)
-        totals = Counter({number: sum(columns.values()) for number, columns in scores.items()})
-        best = [
-            (number, total) for number, total in totals.most_common(MOST_SEEDS) if total > needed - ENOUGH
-        ]
-        alone = len(best) == 1 or (len(best) > 1 and best[0][1] > best[1][1] + 1)
-        if alone and self.by_customer[at] and best[0][1] >= needed - 1e-9:
-            return [(table, best[0][0])], len(scores[best[0][0]]) > 1 or not records.parents[table]
-        return [(table, number) for number, _ in best], False
+            if shared := rows & among:
+                worths[column] = dict.fromkeys(shared, log(size / len(rows))) | worths.get(column, {})
+        totals = dict.fromkeys(candidates, 0.0)
+        for holders in worths.values():
+            for number, worth in holders.items():
+                totals[number] += worth
+        best = sorted(totals, key=totals.__getitem__, reverse=True)[:MOST_SEEDS]
+        best = [number for number in best if totals[number] > needed - ENOUGH]
+        alone = len(best) == 1 or (len(best) > 1 and totals[best[0]] > totals[best[1]] + 1)
+        if alone and self.by_customer[at] and totals[best[0]] >= needed - 1e-9:
+            columns = sum(best[0] in holders for holders in worths.values())
+            return [(table, best[0])], columns > 1 or not records.parents[table]
+        return [(table, number) for number in best], False
+
+
+def per_dialog(
+    function: Callable[Concatenate[AnalysedDialog, Asked], Answer],
+) -> Callable[Concatenate[AnalysedDialog, Asked], Answer]:
+    """Its answers, none of which is None, are kept in the dialog's memo."""
+
+    def ask(dialog: AnalysedDialog, /, *asked: Any) -> Any:
+        found = dialog.memo.get((function, asked))
+        if found is None:
+            found = dialog.memo[function, asked] = function(dialog, *asked)  # type: ignore[call-arg]
+        return found
+
+    return ask  # type: ignore[return-value]

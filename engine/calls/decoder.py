@@ -5,7 +5,7 @@ choice that they make. A call that takes an id which nobody gave waits while the
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import log1p
 from typing import NamedTuple
 
@@ -65,7 +65,7 @@ class CallDecoder:
         pointer = Pointer(
             dialog, self.weights, self.lexical, context.guide.lesson.arguments if context.guide else None
         )
-        trusting = replace(pointer, trusts=pointer.teach is None)
+        trusting = pointer if pointer.teach else pointer.trusting()
         for turn in dialog.transcript.turns:
             if until is not None and turn > until:
                 break
@@ -78,10 +78,11 @@ class CallDecoder:
                     steps.append(_taking(state, search))
                 else:
                     doubted.append(search)
-            made = len(state.taken)
+            made = len(state.made)
             steps += self._plan(state, pointer, context)
-            if len(state.taken) == made:
+            if len(state.made) == made:
                 steps += [_taking(state, search) for search in doubted]
+        dialog.memo.clear()  # training keeps many dialogs
         return Decoded(state, steps)
 
     def _plan(self, state: DialogState, pointer: Pointer, context: Context) -> Iterator[Step]:
@@ -140,28 +141,17 @@ class CallDecoder:
         always: bool = False,
     ) -> list[Candidate]:
         worded = context.worded.get(state.turn, {})
-        found = [
-            candidate
-            for name in tools
-            for candidate in self.proposers[name].propose(
-                state, pointer, always or worded.get(name, 0.0) > EXPECTED
-            )
-        ]
-        for name in sorted(self.searched) if not state.goals else ():
+        found: list[Candidate] = []
+        for name in tools:
+            found += self.proposers[name].propose(state, pointer, always or worded.get(name, 0.0) > EXPECTED)
+        for name in sorted(self.searched) if state.keys and not state.goals else ():
             found += alternatives(self.proposers[name], state, pointer)
         if context.opinion:
             found = context.opinion.joined(found, self.proposers, state, pointer)
-        made = [one for one in state.taken if one.call.turn == state.turn]
-        found = [candidate for candidate in found if not any(map(candidate.is_same, made))]
-        gains = [(one, sum(one.explains.values())) for one in found if one.explains]
-        for one, gain in gains:
-            rivals = (
-                its
-                for other, its in gains
-                if other.signature.writes == one.signature.writes
-                and not one.explains.keys().isdisjoint(other.explains)
-            )
-            one.features["outdone"] = log1p(max(rivals)) - log1p(gain)
+        if state.made:
+            found = [candidate for candidate in found if not any(map(candidate.is_same, state.made))]
+        if len(found) > 1:
+            _add_rivalry(found)
         for one in found:
             if one.signature.name in worded:
                 one.features["worded"] = worded[one.signature.name]
@@ -171,6 +161,19 @@ class CallDecoder:
             one.own_score = dot(self.weights.of(one.groups), one.features)
             one.score = context.opinion.score(one, state) if context.opinion else one.own_score
         return found
+
+
+def _add_rivalry(candidates: Sequence[Candidate]) -> None:
+    """How much more another read, or another write, explains with some of the same words."""
+    gains = {one: sum(one.explains.values()) for one in candidates if one.explains}
+    ranked = sorted(gains, key=gains.__getitem__, reverse=True)
+    for one, gain in gains.items():
+        for other in ranked:
+            if other.signature.writes == one.signature.writes and not one.explains.keys().isdisjoint(
+                other.explains
+            ):
+                one.features["outdone"] = log1p(gains[other]) - log1p(gain)
+                break
 
 
 def _stands_alone(search: Candidate) -> bool:

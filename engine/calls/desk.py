@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.calls.analysis import AnalysedDialog
 from engine.calls.kinds import Proposer
+from engine.calls.kinds.gate import WriteGate
 from engine.calls.kinds.reads import Reads
 from engine.calls.kinds.texts import TextSearches
 from engine.calls.kinds.writes import Writes
@@ -22,7 +23,7 @@ class Desk:
     def __init__(self, reader: Reader, terms: TermReader, tools: Sequence[Tool], counts: LogCounts) -> None:
         self.terms, self.tools = terms, tools
         self.records = Records(reader.cells, tools, counts, reader.language)
-        self._results = Results(self.records)
+        self._results: dict[str, Results] = {}
 
     def analyse(self, transcript: Transcript) -> AnalysedDialog:
         return AnalysedDialog(transcript, self.terms.read(transcript), self.records)
@@ -30,12 +31,15 @@ class Desk:
     def proposers(self, constants: Mapping[str, Sequence[Any]]) -> dict[str, Proposer]:
         """`constants` are the values that labels often give each slot."""
         found = signatures(self.tools, self.records, constants)
-        writes = tuple(one for one in found if one.writes)
+        gate = WriteGate([one for one in found if one.writes])
 
         def proposer(signature: Signature) -> Proposer:
             if signature.writes:
-                return Writes(signature, writes)
-            texts = signature.binding.table and any(slot.binding.role == "text" for slot in signature.slots)
-            return TextSearches(signature, self._results) if texts else Reads(signature, self._results)
+                return Writes(signature, gate)
+            binding = signature.binding
+            returned = repr((binding.table, binding.linked, binding.returns))
+            results = self._results.setdefault(returned, Results(self.records, binding))
+            texts = binding.table and any(slot.binding.role == "text" for slot in signature.slots)
+            return TextSearches(signature, results) if texts else Reads(signature, results)
 
         return {signature.name: proposer(signature) for signature in found}

@@ -1,7 +1,6 @@
 """A decoded call's evidence: where each argument came from, the factors that decided, and the runners-up."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from math import prod
 
 from engine.calls.factors import CALL
@@ -25,32 +24,27 @@ def explained(
     """`index` is the call's place among those that the state has taken."""
     taken = step.taken
     assert taken
-    made = [one.call for one in state.taken]
     others = [
-        one
-        for one, chance in step.chances.items()
-        if one and one.call not in made and chance > LEAST_CHANCE and one is not taken
+        one for one, chance in step.chances.items() if chance > LEAST_CHANCE and one and one is not taken
     ]
+    others = [one for one in others if not any(one.call == made.call for made in state.taken)]
     others = sorted(others, key=lambda one: -one.score)[:RUNNERS_UP]
-    origins = {
-        one.slot.path[0]: _origin(one, index, step.turn, state)
-        for one in reversed(taken.pointed)
-        if one.slot.path[0] in taken.call.arguments
-    }
-    for name, origin in origins.items():
-        chance = prod(one.chance for one in taken.pointed if one.slot.path[0] == name)
-        origins[name] = replace(origin, chance=round(chance, DECIMALS))
+    origins = []
+    for name in taken.call.arguments:
+        pointed = [one for one in taken.pointed if one.slot.path[0] == name]
+        chance = round(prod([one.chance for one in pointed]), DECIMALS)
+        origins.append(_origin(pointed[0], chance, index, step.turn, state))
     return PredictedCall(
         taken.call,
         confidence,
-        tuple(origins[name] for name in taken.call.arguments if name in origins),
+        tuple(origins),
         tuple((one.call, round(step.chances[one], DECIMALS)) for one in others),
         _contributions(taken, next(iter(others), None), weights) if len(step.chances) > 1 else (),
         step.implied,
     )
 
 
-def _origin(pointed: Pointed, index: int, turn: int, state: DialogState) -> Origin:
+def _origin(pointed: Pointed, chance: float, index: int, turn: int, state: DialogState) -> Origin:
     slot, option, dialog = pointed.slot, pointed.option, state.dialog
     name = slot.path[0]
     others = tuple(
@@ -61,23 +55,36 @@ def _origin(pointed: Pointed, index: int, turn: int, state: DialogState) -> Orig
     retrieved = state.keys.get(option.key) if option.key else None
     if option.value is None and slot.is_id and not slot.place:
         made = creator(state.taken[:index], slot)
-        return Origin(name, call=made, field=None if made is None else slot.path[-1], others=others)
+        return Origin(
+            name, call=made, field=None if made is None else slot.path[-1], others=others, chance=chance
+        )
     if not given and retrieved and retrieved.call < index:
-        return Origin(name, call=retrieved.call, field=retrieved.column, others=others)
+        return Origin(name, call=retrieved.call, field=retrieved.column, others=others, chance=chance)
     if not given and option.logged:
-        return Origin(name, key=option.logged, others=others)
+        return Origin(name, key=option.logged, others=others, chance=chance)
     if not said:
-        return Origin(name, others=others)
+        return Origin(name, others=others, chance=chance)
     where = (given or said)[-1]
     tokens = dialog.transcript.texts[where.message].tokens
-    return Origin(name, where.message, tokens[where.first].start, tokens[where.last - 1].end, others=others)
+    return Origin(
+        name,
+        where.message,
+        tokens[where.first].start,
+        tokens[where.last - 1].end,
+        others=others,
+        chance=chance,
+    )
 
 
 def _points(candidate: Candidate | None, weights: GroupedWeights) -> Mapping[str, float]:
     if candidate is None:
         return {}
     own = weights.of(candidate.groups)
-    return {name: own.get(name, 0.0) * value for name, value in candidate.features.items() if name != "bias"}
+    return {
+        name: own.get(name, 0.0) * value
+        for name, value in candidate.features.items()
+        if value and name != "bias"
+    }
 
 
 def _contributions(
@@ -85,11 +92,9 @@ def _contributions(
 ) -> tuple[Contribution, ...]:
     """The factors that weigh most, for the call or between it and its runner-up."""
     own, other = _points(taken, weights), _points(rival, weights)
-    sizes = {
-        name: abs(own.get(name, 0.0)) + abs(own.get(name, 0.0) - other.get(name, 0.0))
-        for name in (*own, *other)
-    }
-    telling = [name for name in sorted(sizes, key=lambda name: -sizes[name]) if sizes[name] > LEAST_POINTS]
+    sizes = {name: abs(points) for name, points in other.items()}
+    sizes |= {name: abs(points) + abs(points - other.get(name, 0.0)) for name, points in own.items()}
+    telling = sorted(sizes, key=sizes.__getitem__, reverse=True)[:MOST_FACTORS]
     return tuple(
         Contribution(
             name.replace("_", " "),
@@ -97,7 +102,8 @@ def _contributions(
             round(own.get(name, 0.0), DECIMALS),
             round(other.get(name, 0.0), DECIMALS),
         )
-        for name in telling[:MOST_FACTORS]
+        for name in telling
+        if sizes[name] > LEAST_POINTS
     )
 
 

@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 from engine.calls.state import DialogState
 from engine.calls.terms import quantity_term, term_of
 from engine.predictions import Entity, Unexplained
-from engine.turns.cells import Cell
 from engine.turns.text import Span, Text
 
 LONG_NUMBER = 3  # digits; a shorter one is as likely a count or a manner of speech
@@ -22,50 +21,48 @@ class Ledger(NamedTuple):
 def ledger(state: DialogState) -> Ledger:
     dialog, found = state.dialog, Ledger([], [])
     records, last = dialog.records, max((one.call.turn for one in state.taken), default=len(dialog.messages))
-    used = {
-        (o.message, at)
-        for one in state.taken
-        for p in one.pointed
-        for o in p.option.occurrences
-        for at in range(o.first, o.last)
-    }
-    held, cells = set[str](), set[Cell]()
-    for turn, text in enumerate(dialog.transcript.texts):
-        for one in state.taken:
-            if one.call.turn == turn:
-                held.update(one.result.terms)
-                cells.update(*(records.cells.of_row(*row) for row in one.result.rows))
-        side: Literal["agent", "customer"] = "customer" if dialog.by_customer[turn] else "agent"
-        said = {
+    used: dict[int, set[int]] = {}  # by message, the tokens that say an argument
+    for option in {pointed.option for one in state.taken for pointed in one.pointed}:
+        for said in option.occurrences:
+            used.setdefault(said.message, set()).update(range(said.first, said.last))
+    held, rows, waiting = set[str](), dict[str, list[int]](), state.taken[::-1]
+    for at, text in enumerate(dialog.transcript.texts):
+        while waiting and waiting[-1].call.turn == at:
+            result = waiting.pop().result
+            held.update(result.terms)
+            for table, number in result.rows:
+                rows.setdefault(table, []).append(number)
+        if not (text.mentions or text.codes or text.amounts) or (dialog.by_customer[at] and at >= last):
+            continue
+        cells = {
             (m.first, m.last): m
-            for m in text.plain
-            if side == "agent" and m.how != "piece" and (m.table, m.column, m.value) in cells
+            for m in (() if dialog.by_customer[at] else text.plain)
+            if m.table in rows and m.how != "piece"
+            if any(map(records.holding((m.table, m.column), m.value).__contains__, rows[m.table]))
         }
-        found.entities.extend(
-            Entity(turn, m.start, m.end, m.table, m.column, m.value) for _, m in sorted(said.items())
+        covered = used.get(at, set())
+        for span, m in sorted(cells.items()):
+            found.entities.append(Entity(at, m.start, m.end, m.table, m.column, m.value))
+            covered.update(range(*span))
+        found.unexplained.extend(
+            _unexplained(state, at, state.terms if dialog.by_customer[at] else held, covered)
         )
-        covered = {at for span in said for at in range(*span)} | {
-            at for message, at in used if message == turn
-        }
-        lines = []
-        for span, terms in sorted(
-            _values(state, text, side == "agent"), key=lambda one: (one[0][0] - one[0][1], one[0])
-        ):
-            explained = (held if side == "agent" else state.terms).issuperset(terms)
-            if (
-                covered.isdisjoint(range(*span))
-                and not explained
-                and any(dialog.first_term.get(term) == turn for term in terms)
-            ):
-                start, end = text.tokens[span[0]].start, text.tokens[span[1] - 1].end
-                lines += [Unexplained(turn, start, end, text.content[start:end], side)] * (
-                    side == "agent" or turn < last
-                )
-                covered.update(range(*span))
-            elif explained:
-                covered.update(range(*span))
-        found.unexplained.extend(sorted(lines, key=lambda line: line.start)[:MOST_OF_A_MESSAGE])
     return found
+
+
+def _unexplained(state: DialogState, at: int, held: set[str], covered: set[int]) -> list[Unexplained]:
+    """The values that a message is first to say, less those in the terms `held` or the tokens `covered`."""
+    dialog, text, lines = state.dialog, state.dialog.transcript.texts[at], []
+    side: Literal["agent", "customer"] = "customer" if dialog.by_customer[at] else "agent"
+    values = _values(state, text, side == "agent")
+    for (first, last), terms in sorted(values, key=lambda one: (one[0][0] - one[0][1], one[0])):
+        if not held.issuperset(terms):
+            if not covered.isdisjoint(range(first, last)) or at not in map(dialog.first_term.get, terms):
+                continue
+            start, end = text.tokens[first].start, text.tokens[last - 1].end
+            lines.append(Unexplained(at, start, end, text.content[start:end], side))
+        covered.update(range(first, last))
+    return sorted(lines, key=lambda line: line.start)[:MOST_OF_A_MESSAGE]
 
 
 def _values(state: DialogState, text: Text, by_agent: bool) -> Iterator[tuple[Span, list[str]]]:

@@ -61,8 +61,15 @@ class CallModel:
     def having(self, **changes: Any) -> "CallModel":
         return CallModel(self.desk, self.prior, replace(self.adapted, **changes), self.searched)
 
-    def context(self, dialog: AnalysedDialog, given: Sequence[Call]) -> Context:
-        return Context(self.adapted.position.worded(dialog), given, self.adapted.position.commonness)
+    def context(
+        self,
+        dialog: AnalysedDialog,
+        given: Sequence[Call],
+        guide: GoldConstraint | None = None,
+        opinion: Opinion | None = None,
+    ) -> Context:
+        position = self.adapted.position
+        return Context(position.worded(dialog), given, position.commonness, guide, opinion)
 
     def opinion(self, dialog: AnalysedDialog, given: Sequence[Call]) -> Opinion | None:
         """The dialog's opinion, less the searches that the search decoder has found too."""
@@ -80,8 +87,7 @@ class CallModel:
     def decode(self, dialog: AnalysedDialog, given: Sequence[Call]) -> Decoded:
         opinion = self.opinion(dialog, given)
         return self.decoder.decode(
-            dialog,
-            replace(self.context(dialog, given), opinion=opinion if opinion and opinion.reliance else None),
+            dialog, self.context(dialog, given, opinion=opinion if opinion and opinion.reliance else None)
         )
 
     def predict(self, decoded: Decoded, searches: Mapping[Call, PredictedLookup]) -> Prediction:
@@ -135,7 +141,7 @@ class CallModel:
     def suggest(self, dialog: AnalysedDialog, standing: Sequence[Call], turn: int) -> list[PredictedCall]:
         """Each tool's best call before a message, given those that stand. The likeliest come first."""
         known = [call for call in standing if call.turn <= turn and call.tool in self.decoder.proposers]
-        context = replace(self.context(dialog, ()), guide=GoldConstraint(known, Lesson()))
+        context = self.context(dialog, (), GoldConstraint(known, Lesson()))
         state = self.decoder.decode(dialog, context, turn).state
         pointer = Pointer(dialog, self.decoder.weights, self.decoder.lexical)
         candidates = self.decoder.candidates(

@@ -3,17 +3,19 @@ it.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
-from typing import Any
+from math import inf
+from typing import Any, NamedTuple
 
-from engine.calls.analysis import AnalysedDialog
+from engine.calls.analysis import AnalysedDialog, per_dialog
 from engine.calls.records import CACHED, SMALL_ID, Key, Row
 from engine.calls.slots import Member, Slot, canonical
 from engine.calls.spans import Occurrence, spans
 from engine.calls.terms import CLOCK, CONCEPT, DAYS, MessageTerms
+from engine.turns.headers import Place
 from engine.turns.text import WHOLE
 from kbs.binding import typed
 from kbs.cells import ORDERED
@@ -22,7 +24,6 @@ from kbs.quantities import Quantity
 from kbs.spelling import decimal, spell
 
 NEVER = 10**6
-NAMING = 1.2  # nats of a row's terms
 QUALITIES = {"fuzzy": 0.6, "partial": 0.4, "initials": 0.3, "shape": 1.0}
 BY_CONCEPT = 0.8  # of a word's worth, where another of its meaning is said
 LONGEST_PROSE = 200  # characters
@@ -48,26 +49,40 @@ class Option:
     in_table: bool = False
     member: Member | None = None
     corrected: frozenset[Occurrence] = frozenset()  # those that the customer takes back for another value
-
-    @property
-    def is_value(self) -> bool:
-        return self is not NOTHING and self is not OPEN
+    is_value: bool = True
 
     def commits(self, slot: Slot) -> bool:
         """Whether, as a write's argument, it carries the write out."""
         return bool((slot.omitted if self.origin == "omitted" else self.value) == slot.binding.commit)
 
 
-NOTHING = Option("", "", origin="nothing", since=0)
-OPEN = Option(None, "\0", origin="open", since=0)
+NOTHING = Option("", "", origin="nothing", since=0, is_value=False)
+OPEN = Option(None, "\0", origin="open", since=0, is_value=False)
 
 
-def places_in(dialog: AnalysedDialog, option: Option, at: int) -> list[tuple[int, int]]:
-    """The runs of a message's tokens that say a value or, failing that, name the row that it is the id of."""
-    said = [(one.first, one.last) for one in option.occurrences if one.message == at and one.quality > 0.5]
-    rows = option.rows[:2] if option.key and not said else ()
-    matches = (dialog.matches(row[0], at).get(row) for row in rows)
-    return said or [(one.first, one.last) for one in matches if one and one.score > NAMING]
+class Plainness(NamedTuple):
+    """What it takes to say a value: more than this `quality` of its words, or `nats` of its row's terms."""
+
+    quality: float
+    nats: float
+
+
+TOLD, PLACED, SPELLED_OUT = Plainness(0.3, 2.0), Plainness(0.5, 1.2), Plainness(0.9, inf)
+
+
+def places_in(
+    dialog: AnalysedDialog, option: Option, messages: Collection[int], least: Plainness
+) -> list[tuple[int, int, int]]:
+    """Each message and run of its tokens that says a value or, failing that, names the row that it is the id
+    of."""
+    found = [one[:3] for one in option.occurrences if one.message in messages and one.quality > least.quality]
+    if option.key and option.rows and least.nats < inf:
+        said = [at for at, _, _ in found]
+        for at in messages:
+            for row in option.rows[:2] if at not in said else ():
+                if (match := dialog.matches(row[0], at).get(row)) and match.score > least.nats:
+                    found.append((at, match.first, match.last))
+    return found
 
 
 def find_options(dialog: AnalysedDialog, slot: Slot) -> list[Option]:
@@ -95,6 +110,16 @@ def find_options(dialog: AnalysedDialog, slot: Slot) -> list[Option]:
         option.value, option.since = value, 0
     omission = [Option("", "", origin="omitted", since=0)] * (slot.omitted is not None)
     return finder.finished() + omission
+
+
+@per_dialog
+def _holders(dialog: AnalysedDialog, place: Place) -> dict[str, list[Row]]:
+    """The near rows of a column's table, by their values."""
+    found: dict[str, list[Row]] = {}
+    for number in dialog.near_rows[place[0]]:
+        for value in dialog.records.cells.values(*place, number):
+            found.setdefault(value, []).append((place[0], number))
+    return found
 
 
 @lru_cache(CACHED)
@@ -134,8 +159,14 @@ class _Finder:
     def member(self, member: Member) -> None:
         option = Option(member.value, canonical(member.value), member.cell, "member", since=0, member=member)
         self.found[option.text] = self._by_cell[member.cell] = option
+        is_flag = self.slot.sort == "flag"
+        terms = self.slot.telling if is_flag else {term for word in member.words for term in word}
+        if self.dialog.first_term.keys().isdisjoint(terms):
+            return
         for at, message in enumerate(self.dialog.messages):
-            said = self._flag(member, message) if self.slot.sort == "flag" else _said(member, message)
+            if message.at.keys().isdisjoint(terms):
+                continue
+            said = self._flag(member, message) if is_flag else _said(member, message)
             for first, last, quality in said:
                 if member.words and member.words[0][0].startswith(CLOCK) and self._counts(at, first):
                     quality = QUALITIES["partial"]
@@ -146,7 +177,7 @@ class _Finder:
         dialog, text = self.dialog, self.dialog.transcript.texts[at]
         if not any((a.first, a.last, a.kind) == (place, place + 1, "number") for a in text.amounts):
             return False
-        question = dialog.question(at + 1) if dialog.by_customer[at] else ()
+        question = dialog.questions[at + 1] if dialog.by_customer[at] else ()
         if question and len(text.words) == 1:
             return "word:quantity" in dialog.messages[question[-1]].acts
         return any(
@@ -192,7 +223,7 @@ class _Finder:
                     self.option(self._argument(m.value.replace(" ", "") if spaceless else m.value)),
                     Occurrence(at, m.first, m.last, quality, m.rank),
                 )
-            for value, rows in dialog.holders(place).items():
+            for value, rows in _holders(dialog, place).items():
                 cell = self._member_cell(value) if closed else self._argument(value)
                 if cell is not None:
                     self.option(cell, "row").rows += rows
@@ -217,7 +248,7 @@ class _Finder:
         day = self.slot.sort == "date" and self.slot.schema.get("format") != "date-time"
         return cell[: len("2030-01-31")] if day and re.match(r"\d{4}-\d\d-\d\d[T ]", cell) else cell
 
-    def _is_new(self, at: int, last: int, place: tuple[str, str]) -> bool:
+    def _is_new(self, at: int, last: int, place: Place) -> bool:
         alike = self.records.alike(place)
         return not any(
             m.last == last and (m.table, m.column) in alike for m in self.dialog.transcript.texts[at].plain
@@ -225,6 +256,8 @@ class _Finder:
 
     def quantities(self) -> None:
         for at, text in enumerate(self.dialog.transcript.texts):
+            if not text.amounts:
+                continue
             ranks: dict[int, int] = {}
             keys = (
                 m
@@ -308,12 +341,15 @@ class _Finder:
             if dialog.correcting:
                 option.corrected = frozenset(o for o in option.occurrences if self._is_corrected(o, option))
             option.logged = dialog.logged.get(option.cell.lower())
-            told = (one.message for one in option.occurrences if one.quality > QUALITIES["partial"])
-            option.first_said = next(told, NEVER)
-            moments = [one.message for one in option.occurrences[:1]] + [
-                dialog.near[r].since for r in option.rows
-            ]
-            option.since = 0 if option.logged else min(option.since, *moments, NEVER)
+            for one in option.occurrences:
+                option.since = min(option.since, one.message)
+                if one.quality > QUALITIES["partial"]:
+                    option.first_said = one.message
+                    break
+            for row in option.rows:
+                option.since = min(option.since, dialog.near[row].since)
+            if option.logged:
+                option.since = 0
             if slot.place:
                 option.in_table = bool(option.rows) or any(
                     dialog.scoped(place[0], self.records.holding(place, option.cell))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import cache, lru_cache
+from itertools import repeat
 from math import sqrt
 
 import numpy as np
@@ -22,6 +23,7 @@ from engine.calls.terms import (
 from engine.turns.cells import Cells
 from engine.turns.headers import Place
 from engine.turns.rowsets import Rowset
+from kbs.binding.layout import people
 from kbs.cells import clock_of, fold
 from kbs.query import Condition, Query
 from kbs.text import words
@@ -64,12 +66,22 @@ class Records:
         self.scoping = {
             link.table: link.column for link in self.kb.links if (link.target, link.key) == (None, "id")
         }
-        self.children = self._children(tools)
+        self.children, self.people = self._children(tools), people(self.kb)
+        # In these columns a cell is one value, whose terms are the same however it is spelled.
+        self._plain = {
+            table: {name for name, one in columns.items() if one.kind != "list" and one.distinct > MOST_CODES}
+            - {name for its, name in cells.structured if its == table}
+            for table, columns in self.kb.profiles.items()
+        }
+        self._naming_columns = cache(self._find_naming_columns)
         self._largest = cache(lambda place: float(np.nanmax([0.0, *self.kb.index(*place).magnitudes])))
         self.fetchable: dict[Place, set[str]] = {}
         for place, tool in self._fetchable(tools):
             self.fetchable.setdefault(place, set()).add(tool)
         self.is_key = cache(self._is_key)
+        self._key_columns = cache(
+            lambda table: [c for c in self.kb.profiles[table] if self.is_key((table, c))]
+        )
         self.holding = lru_cache(CACHED)(self._holding)
         self.meeting = lru_cache(CACHED)(self._meeting)
         self.terms = lru_cache(CACHED)(self._terms)
@@ -134,18 +146,20 @@ class Records:
                     if {first := self.alike((str(table), column))[0]} != taken:
                         yield first, tool
 
-    def leads(self, row: Row, scopes: Mapping[str, Rowset]) -> Iterator[Row]:
+    def leads(self, row: Row, scopes: Mapping[str, Rowset]) -> list[Row]:
+        found: list[Row] = []
         for column, place in (*self.parents[row[0]], *self.children[row[0]]):
             if value := self.cell(row, column):
                 rows = self.holding(place, value)
                 rows = rows & scopes[place[0]] if place[0] in scopes else rows
                 if len(rows) <= MOST_ROWS:
-                    yield from ((place[0], number) for number in rows)
+                    found += zip(repeat(place[0]), rows)
+        return found
 
     def _keys(self, row: Row) -> Mapping[Key, str]:
         """The row's ids, each with its column."""
-        cells = ((column, self.cell(row, column)) for column in self.kb.profiles[row[0]])
-        return {self.key((row[0], c), cell): c for c, cell in cells if cell and self.is_key((row[0], c))}
+        cells = ((column, self.cell(row, column)) for column in self._key_columns(row[0]))
+        return {self.key((row[0], column), cell): column for column, cell in cells if cell}
 
     def _amounts(self, row: Row) -> Mapping[str, float]:
         """The row's numbers as people say them, by column."""
@@ -157,14 +171,16 @@ class Records:
         )
         return {place[1]: size / self.kb.scale(*place) for place, size in sizes if size}
 
-    def _terms(self, row: Row, columns: tuple[str, ...] | None = None) -> Weighted:
-        found: dict[str, float] = {}
-        for column in self.kb.profiles[row[0]] if columns is None else columns:
-            if column != self.scoping.get(row[0]):
-                for value in self.cells.values(row[0], column, row[1]):
-                    for term, worth in self.cell_terms((row[0], column), value).items():
-                        if worth >= found.get(term, 0.0):
-                            found[term] = worth
+    def _terms(self, row: Row, columns: tuple[str, ...] | None) -> Weighted:
+        (table, number), found = row, dict[str, float]()
+        cells, plain = self.kb.tables[table].cells, self._plain[table]
+        for column in self.kb.profiles[table] if columns is None else columns:
+            if column == self.scoping.get(table) or not (cell := cells[column][number]):
+                continue
+            for value in (cell,) if column in plain else self.cells.values(table, column, number):
+                for term, worth in self.cell_terms((table, column), value).items():
+                    if term not in found or worth > found[term]:
+                        found[term] = worth
         return found
 
     def _naming(self, row: Row) -> Weighted:
@@ -174,14 +190,15 @@ class Records:
             rows, name = self.holding(place, self.cell(row, column)), self.kb.key(place[0])
             if len(rows) == 1 and name and name != place[1]:
                 found |= {t: BY_PARENT * w for t, w in self.terms((place[0], rows[0]), (name,)).items()}
-        referring = {column for column, _ in self.parents[row[0]]}
-        own = tuple(
-            c for c in self.kb.profiles[row[0]] if c not in referring or not self._is_code((row[0], c))
-        )
-        return {**found, **self.terms(row, own)}
+        return {**found, **self.terms(row, self._naming_columns(row[0]))}
 
-    def _is_code(self, place: Place) -> bool:
-        return all(re.search(r"\d", cell) for cell in self.kb.profiles[place[0]][place[1]].examples)
+    def _find_naming_columns(self, table: str) -> tuple[str, ...] | None:
+        """All but those that refer to another row by a code."""
+        columns = self.kb.profiles[table]
+        coded = {
+            c for c, _ in self.parents[table] if all(re.search(r"\d", one) for one in columns[c].examples)
+        }
+        return tuple(name for name in columns if name not in coded) if coded else None
 
     def _cell_terms(self, place: Place, value: str) -> Weighted:
         spelled = self._spelled(place, value)

@@ -7,10 +7,11 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import NamedTuple
 
-from engine.calls.records import CACHED, MOST_ROWS, Key, Records, Row
-from engine.calls.slots import Signature
+from engine.calls.records import MOST_ROWS, Key, Records, Row
 from engine.calls.terms import Weighted
+from kbs.tools import Binding
 
+CACHED_RECORDS = 5000
 Columns = tuple[str, ...] | None
 
 
@@ -32,16 +33,18 @@ def merged(results: Iterable[Result]) -> Result:
 
 
 class Results:
-    def __init__(self, records: Records) -> None:
-        self.records = records
-        self._record = lru_cache(CACHED)(self._linked)
+    """The records of one table. Reads that return the same columns and linked rows share them."""
 
-    def record(self, signature: Signature, number: int, dialog_id: str, fields: Columns = None) -> Result:
-        return self._record(signature, number, dialog_id if self.records.scoping else "", fields)
+    def __init__(self, records: Records, binding: Binding) -> None:
+        self.records, self.binding, self.table = records, binding, str(binding.table)
+        self._record = lru_cache(CACHED_RECORDS)(self._linked)
 
-    def _linked(self, signature: Signature, number: int, dialog_id: str, fields: Columns) -> Result:
-        records, binding = self.records, signature.binding
-        main = (str(binding.table), number)
+    def record(self, number: int, dialog_id: str, fields: Columns = None) -> Result:
+        return self._record(number, dialog_id if self.records.scoping else "", fields)
+
+    def _linked(self, number: int, dialog_id: str, fields: Columns) -> Result:
+        records, binding = self.records, self.binding
+        main = self.table, number
         if fields is not None:
             return self._part(main, fields)
         rows = [main]

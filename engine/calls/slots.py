@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from math import log, sqrt
@@ -11,10 +11,11 @@ from typing import Any, Literal
 
 from engine.calls.records import CACHED, Records
 from engine.calls.terms import CONCEPT, Weighted, phrase_terms, quantity_term
+from engine.calls.weights import Groups
 from engine.turns.headers import Place
 from kbs.acts import acts
 from kbs.acts import names as act_names
-from kbs.binding.layout import identifier, name_column, people
+from kbs.binding.layout import identifier, name_column
 from kbs.measures import MINOR, measure_of
 from kbs.quantities import whole_readings
 from kbs.reading.units import CENT
@@ -93,6 +94,7 @@ class Slot:
     rivals: frozenset[str] = frozenset()  # those that tell the other slots
     may_omit: bool = False  # by the schema, though the pointer has to choose
     twins: tuple[tuple[str, ...], ...] = ()  # the paths of a start and an end, if it is one of them
+    picks: Place | None = None  # the column of the tool's own table that holds its values
 
     @cached_property
     def path(self) -> tuple[str, ...]:
@@ -105,6 +107,14 @@ class Slot:
     @cached_property
     def many(self) -> bool:
         return bool(self.listed) and self.leader is None
+
+    @cached_property
+    def groups(self) -> Groups:
+        if self.many:
+            return "item", self.name
+        kind = "write" if self.writes else "read"
+        optional = ["argument optional", f"argument optional {kind}"] * (not self.required)
+        return "argument", f"argument {kind}", f"argument {self.sort}", *optional, self.name
 
     @cached_property
     def default(self) -> str | None:
@@ -192,14 +202,21 @@ class Signature:
         """Whether another call can bring it about, by giving its id or by needing one that it gives."""
         return not self.writes and any(slot.place for slot in self.slots)
 
-    def arguments(self, values: Mapping[Slot, Sequence[Any]]) -> dict[str, Any]:
+    @cached_property
+    def optional(self) -> int:
+        """How many of its slots are."""
+        return sum(not slot.required for slot in self.slots)
+
+    def arguments(self, values: Iterable[tuple[Slot, Any]]) -> dict[str, Any]:
+        """The `values` are in the slots' order."""
         found: dict[str, Any] = {}
-        for slot in self.slots:
-            for index, value in enumerate(values.get(slot, ())):
-                if value != "" or (slot.required and not slot.listed and slot.omitted is None):
-                    _put(found, slot.path, slot.listed, index, value)
-        order = list(self.tool.parameters.get("properties", ()))
-        return {name: found[name] for name in order if name in found}
+        last, index = None, 0
+        for slot, value in values:
+            last, index = slot, index + 1 if slot is last else 0
+            if value != "" or (slot.required and not slot.listed and slot.omitted is None):
+                _put(found, slot.path, slot.listed, index, value)
+        order = self.tool.parameters.get("properties", ())
+        return {name: found[name] for name in order if name in found} if len(found) > 1 else found
 
     def compared(self, arguments: Mapping[str, Any], loose: Sequence[str] = ()) -> dict[str, str]:
         properties = self.tool.parameters.get("properties", {})
@@ -334,6 +351,9 @@ def _slots(tool: Tool, binding: Binding, records: Records) -> Iterator[tuple[Slo
             ),
             listed,
             may_omit=not whole,
+            picks=next((p for p in (place, *records.alike(place)) if p[0] == binding.table), None)
+            if place
+            else None,
         )
         yield slot, whole or one.role == "commit"
 
@@ -348,7 +368,7 @@ def _is_on_offer(table: str, binding: Binding, records: Records) -> bool:
     """Whether a booking picks one of the table's rows by name, and adds none."""
     name = name_column(records.kb, table)
     named = any((one.table, one.column) == (table, name) for one in binding.parameters)
-    return named and not records.parents[table] and people(records.kb) != table
+    return named and not records.parents[table] and records.people != table
 
 
 def _sort(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from engine.calls.analysis import AnalysedDialog
+from engine.calls.analysis import AnalysedDialog, per_dialog
 from engine.calls.slots import Slot, shape_of
 from engine.turns.text import Text, places
 from kbs.languages import stop_words
@@ -58,6 +58,23 @@ def _typed(text: Text) -> list[tuple[str, str, int, int]]:
     return list(found.values())
 
 
+@per_dialog
+def _typed_in(dialog: AnalysedDialog, by_anyone: bool) -> list[tuple[str, str, str, Occurrence]]:
+    """Each span's words, their shape, and its digits if it is nothing else."""
+    return [
+        (
+            said,
+            shape,
+            digits if (digits := said.replace(" ", "").replace("-", "")).isdigit() else "",
+            Occurrence(at, first, last),
+        )
+        for at, text in enumerate(dialog.transcript.texts)
+        if by_anyone or dialog.by_customer[at]
+        for said, shape, first, last in _typed(text)
+        if len(said) > 1
+    ]
+
+
 def spans(dialog: AnalysedDialog, slot: Slot) -> Iterator[tuple[str, Occurrence]]:
     """Words with the shape of the slot's values. An id of a table's is found by the table's own reader."""
     contact = slot.means("word:phone") or slot.means("word:email") or "@" in slot.shapes
@@ -67,17 +84,17 @@ def spans(dialog: AnalysedDialog, slot: Slot) -> Iterator[tuple[str, Occurrence]
         or not (slot.required or slot.place or slot.shapes)
     ):
         return
-    for at, text in enumerate(dialog.transcript.texts):
-        for said, shape, first, last in _typed(text) if dialog.by_customer[at] or slot.writes else ():
-            digits = said.replace(" ", "").replace("-", "")
-            if shape not in slot.shapes and digits.isdigit() and shape_of(digits) in slot.shapes:
-                said, shape = digits, shape_of(digits)
-            if len(said) < 2 or not _fits(slot, shape, said):
-                continue
-            if shape == "a" and not _is_name(dialog, at, first, last):
-                first, said = first + 1, said.partition(" ")[2]  # as in "Hello Ann Lee here"
-                if not (said[:1].isupper() and first < last and _is_name(dialog, at, first, last)):
-                    continue
+    for said, shape, digits, occurrence in _typed_in(dialog, slot.writes):
+        if digits and shape not in slot.shapes and shape_of(digits) in slot.shapes:
+            said, shape = digits, shape_of(digits)
+        if not _fits(slot, shape, said):
+            continue
+        at, first, last = occurrence[:3]
+        if shape != "a" or _is_name(dialog, at, first, last):
+            yield said, occurrence
+            continue
+        first, said = first + 1, said.partition(" ")[2]  # as in "Hello Ann Lee here"
+        if said[:1].isupper() and first < last and _is_name(dialog, at, first, last):
             yield said, Occurrence(at, first, last)
 
 

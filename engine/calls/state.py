@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engine.calls.analysis import AnalysedDialog
-from engine.calls.options import Option
+from engine.calls.options import PLACED, Option, places_in
 from engine.calls.records import Key, Row
 from engine.calls.results import Result
 from engine.calls.slots import Signature, Slot
@@ -14,18 +14,14 @@ from engine.factors import Features
 from kbs.tools import Call
 
 
-class Pointed(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Pointed:
     """The pointer's choice for a slot, its chance, and the next likeliest options."""
 
     slot: Slot
     option: Option
     chance: float
     others: Sequence[Option] = ()
-
-
-def record_of(pointed: Sequence[Pointed]) -> Pointed | None:
-    """The argument that says which record a call is on. The signed-in customer is in every call."""
-    return next((one for one in pointed if one.option.key and not one.option.logged), None)
 
 
 @dataclass(eq=False, slots=True)
@@ -86,16 +82,18 @@ class DialogState:
         self.postponed: set[tuple[Signature, frozenset[Key | None]]] = set()
         self.last_write = -1
         self.turn = 0
+        self.made: list[Candidate] = []  # the calls taken at this turn
         self.unheld: set[str] = set()  # the reply's terms that no result holds
         self.fresh: set[str] = set()  # those of them that nobody has said before
-        self.surprise = 0.0  # of the fresh terms, before any of this turn's calls
+        self.news: set[str] = set()  # the fresh terms, before any of this turn's calls
+        self.gains: dict[object, tuple[float, float]] = {}  # what each record would explain of the two
 
     def begin(self, turn: int) -> None:
-        self.turn, self.goals, self.unfetchable = turn, [], set()
+        self.turn, self.made, self.goals, self.unfetchable, self.gains = turn, [], [], set(), {}
         self.postponed.clear()
+        first = self.dialog.first_term
         self.unheld = self.dialog.messages[turn].at.keys() - self.terms
-        self.fresh = {term for term in self.unheld if self.dialog.first_term[term] == turn}
-        self.surprise = sum(map(self.dialog.records.counts.surprise, sorted(self.fresh)))
+        self.fresh = self.news = {term for term in self.unheld if first[term] == turn}
 
     @property
     def needs(self) -> frozenset[Key]:
@@ -152,18 +150,25 @@ class DialogState:
     def take(self, candidate: Candidate) -> None:
         index, result = len(self.taken), candidate.result
         self.taken.append(candidate)
+        self.made.append(candidate)
         self.postponed = {one for one in self.postponed if one[0] is not candidate.signature}
         own = {one.option.key for one in candidate.pointed}
-        for slot, option, *_ in candidate.pointed:
-            if option.is_value:
-                self.uses.setdefault(option.text, []).append(Use(index, self.turn, slot, option))
+        for one in candidate.pointed:
+            if one.option.is_value:
+                self.uses.setdefault(one.option.text, []).append(Use(index, self.turn, one.slot, one.option))
         for key, column in result.keys.items():
             if key not in own:
                 self.keys.setdefault(key, Retrieved(index, column))
         self.goals = [goal for goal in self.goals if not goal <= self.keys.keys()]
         self.rows.update(result.rows)
         self.terms.update(result.terms)
-        self.unheld -= result.terms.keys()
-        self.fresh -= result.terms.keys()
+        self.unheld, self.fresh, self.gains = self.unheld - self.terms, self.fresh - self.terms, {}
         if candidate.signature.writes:
             self.last_write = self.turn
+
+
+def places_of_record(state: DialogState, pointed: Sequence[Pointed]) -> list[tuple[int, int, int]]:
+    """Where the exchange speaks of the record that a call is on. The signed-in customer is in every call."""
+    record = next((one.option for one in pointed if one.option.key and not one.option.logged), None)
+    exchange = (*state.dialog.requests[state.turn], state.turn)
+    return places_in(state.dialog, record, exchange, PLACED) if record else []

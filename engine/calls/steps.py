@@ -30,10 +30,11 @@ class Step(NamedTuple):
 def chances_of(candidates: Sequence[Candidate]) -> Chances:
     found: dict[Candidate | None, float] = {one: odds(one.score) for one in candidates}
     total = 1 + sum(found.values())
-    return {one: these / total for one, these in (found | {None: 1.0}).items()}
+    found[None] = 1.0
+    return {one: these / total for one, these in found.items()}
 
 
 def preferred(chances: Chances) -> Candidate | None:
-    best = max((one for one in chances if one), key=chances.__getitem__, default=None)
+    best = max(filter(None, chances), key=chances.__getitem__, default=None)
     stop, rivalled = INDUCED if best and best.signature.tool.induced else GIVEN
     return best if best and chances[None] < stop and chances[best] > rivalled * chances[None] else None

@@ -12,6 +12,7 @@ from itertools import repeat
 from math import log
 from typing import NamedTuple
 
+from engine.factors import clipped
 from engine.turns.reader import Transcript
 from engine.turns.text import Text
 from kbs.acts import Act, acts, hedges, names
@@ -34,6 +35,7 @@ FADING = 0.2  # nats that a run of matches loses for each token between two of t
 COMMON = 1.0  # nats that any word is worth, and that are not counted
 MOST_SURPRISE = 4.5
 LEAST_DIALOGS = 3  # rarer terms are not kept: they may be somebody's name
+OPENING = 4  # tokens in which a yes or a no is an answer
 NEGATED = 3  # tokens that a no reaches
 DAYS = 10_000  # a date is read as YYYYMMDD
 
@@ -97,15 +99,12 @@ def phrase_terms(phrase: str, language: str) -> list[tuple[str, ...]]:
 class Match(NamedTuple):
     """Tokens `first` up to `last` that together say some terms."""
 
-    score: float = 0.0
-    first: int = 0
-    last: int = 0
+    score: float
+    first: int
+    last: int
 
     def overlaps(self, other: "Match") -> bool:
         return self.first < other.last and other.first < self.last
-
-
-NO_MATCH = Match()
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +125,9 @@ class MessageTerms:
     @cached_property
     def done(self) -> frozenset[int]:
         """The sentences that report something as carried out."""
+        reports = [act for some in self.acts.values() for act in some if act.past or act.name == "done"]
+        if not reports:
+            return frozenset()
         pending: dict[int, int] = {}
         finding = self.sentences_with("found", *READING) - self._acting
         for name in ("promise", "offer", "failed", "refusal", "found", "condition"):
@@ -133,7 +135,6 @@ class MessageTerms:
                 pending[self.sentences[act.first]] = min(
                     act.first, pending.get(self.sentences[act.first], act.first)
                 )
-        reports = (act for some in self.acts.values() for act in some if act.past or act.name == "done")
         return frozenset(
             sentence
             for act in reports
@@ -145,6 +146,8 @@ class MessageTerms:
     @cached_property
     def doneness(self) -> float:
         """From 0 to 1: how plainly the message opens with a report. A past verb alone may only describe."""
+        if not self.done:
+            return 0.0
         plain, acting = self.sentences_with("done"), self._acting
         pending = min(self.sentences_with("promise", "offer"), default=len(self.sentences))
 
@@ -156,12 +159,12 @@ class MessageTerms:
         worths = (
             plainness(one) * 0.7 ** max(0, one - 1) * (0.4 if one > pending else 1) for one in self.done
         )
-        return max(worths, default=0.0)
+        return max(worths)
 
     @cached_property
     def _acting(self) -> set[int]:
         """The sentences with a verb of action in the past, and under no condition."""
-        said = (act for name in names("verbs") - READING for act in self.acts.get(name, ()))
+        said = (act for name in (self.acts.keys() & names("verbs")) - READING for act in self.acts[name])
         conditions = [(self.sentences[act.first], act.first) for act in self.acts.get("condition", ())]
         past = ((self.sentences[act.first], act.first) for act in said if act.past)
         return {one for one, at in past if not any(its == one and first < at for its, first in conditions)}
@@ -173,6 +176,14 @@ class MessageTerms:
         return frozenset(self.sentences_with("refusal")).union(
             self.sentences[a.first] for a in verbs if self.is_negated(a.first)
         )
+
+    @property
+    def invites(self) -> bool:
+        """Whether it calls for a yes or a no."""
+        return self.text.asks or "offer" in self.acts
+
+    def opens_with(self, name: str) -> bool:
+        return name in self.acts and self.acts[name][0].first < OPENING
 
     def sentences_with(self, *names: str) -> set[int]:
         return {self.sentences[act.first] for name in names for act in self.acts.get(name, ())}
@@ -199,66 +210,69 @@ class MessageTerms:
 
     def match(self, weighted: Weighted) -> Match:
         """The run of tokens that says most of the terms, each counted once: a line of a list, say."""
-        shared = self.at.keys() & weighted.keys()
-        if not shared:
-            return NO_MATCH
-        best, score, first, offset, seen = NO_MATCH, 0.0, 0, 0, set[str]()
-        for place, term in sorted([(at, one) for one in shared for at in self.at[one]]):
-            score -= FADING * max(0, self.offsets[place] - offset - 1)
+        said = [(place, term) for term in weighted for place in self.at.get(term, ())]
+        said.sort()
+        best, score, first, offset, seen = (0.0, 0, 0), 0.0, 0, 0, set[str]()
+        for place, term in said:
+            if (gap := self.offsets[place] - offset - 1) > 0:
+                score -= FADING * gap
             offset = self.offsets[place]
             if score <= 0:
                 score, first, seen = 0.0, place, set()
             if term not in seen:
                 seen.add(term)
                 score += weighted[term]
-                if score > best.score:
-                    best = Match(score, first, place + 1)
-        return best
+                if score > best[0]:
+                    best = score, first, place + 1
+        return Match(*best)
 
 
 def message_terms(text: Text, language: str) -> MessageTerms:
     at: dict[str, list[int]] = {}
-    for place, term in dict.fromkeys(_placed_terms(text, language)):
-        at.setdefault(term, []).append(place)
+    dated = {place for a in text.amounts if a.kind == "date" for place in range(a.first, a.last)}
+    sentences, offsets, sentence, offset, left = [], [], 0, 0, ""
+    further = list(_value_terms(text, language))
+    for place, token in enumerate(text.tokens):
+        word, gap = token.text, token.gap
+        if place not in dated or not word[0].isdigit():
+            at.setdefault(term_of(word, language), []).append(place)
+        if place and (gap != " " or left[0].isdigit()):
+            if glued := _glued(left, word, gap):
+                further.append((place - 1, glued))
+            elif gap in HYPHENS and (left + word).isalpha():
+                further.append((place - 1, term_of(left + word, language)))
+        if left == "?" or (gap != " " and SENTENCE_BREAK.search(gap + "x")):
+            sentence += 1
+            offset += LINE_GAP if "\n" in gap else SENTENCE_GAP
+        offset, left = offset + 1, word
+        sentences.append(sentence)
+        offsets.append(offset)
+    for place, term in further:
+        if place not in at.setdefault(term, []):
+            at[term].append(place)
     found: dict[str, list[Act]] = {}
     for act in acts(text.words, language):
         found.setdefault(act.name, []).append(act)
         at.setdefault(CONCEPT + act.name, []).append(act.first)
     if conditions := [one for one in hedges(text.words, language) if one.name == "condition"]:
         found["condition"] = conditions
-    sentences, offsets, sentence, offset, asked = [], [], 0, 0, False
-    for token in text.tokens:
-        if asked or (token.gap != " " and SENTENCE_BREAK.search(token.gap + "x")):
-            sentence += 1
-            offset += LINE_GAP if "\n" in token.gap else SENTENCE_GAP
-        offset += 1
-        asked = token.text == "?"
-        sentences.append(sentence)
-        offsets.append(offset)
     return MessageTerms(text, at, sentences, offsets, found)
 
 
-def _placed_terms(text: Text, language: str) -> Iterator[tuple[int, str]]:
-    dated = {at for a in text.amounts if a.kind == "date" for at in range(a.first, a.last)}
-    for place, word in enumerate(text.words):
-        if place not in dated or not word[0].isdigit():
-            yield place, term_of(word, language)
-        if place and (glued := _glued(text.words[place - 1], word, text.tokens[place].gap)):
-            yield place - 1, glued
-        elif place and text.tokens[place].gap in HYPHENS and (text.words[place - 1] + word).isalpha():
-            yield place - 1, term_of(text.words[place - 1] + word, language)
+def _value_terms(text: Text, language: str) -> Iterator[tuple[int, str]]:
     for amount in text.amounts:
         if amount.value or amount.kind != "date":
             yield amount.first, quantity_term(amount)
     for m in text.plain:
         if m.how in ("phrase", "taught"):
             yield m.first, cell_term(m.column, m.value)
+            is_spelled = not m.value.isdigit() and not m.value.isupper()
+        else:
+            is_spelled = m.how == "exact" and not m.value.isalpha()
         # An identifier typed in pieces, or a learned phrase, says the words of its cell.
-        is_code = m.value.isdigit() or m.value.isupper()
-        if (m.how in ("phrase", "taught") and not is_code) or (m.how == "exact" and not m.value.isalpha()):
-            for word in words(m.value):
-                if word not in text.words:
-                    yield m.first, term_of(word, language)
+        for word in words(m.value) if is_spelled else ():
+            if word not in text.words:
+                yield m.first, term_of(word, language)
 
 
 @dataclass(frozen=True)
@@ -276,8 +290,13 @@ class LogCounts:
     confirming: float = 0.0
 
     def surprise(self, term: str) -> float:
-        nats = log((self.messages + 20) / (self.counts.get(term, 0) + 1)) - COMMON
-        return MOST_SURPRISE if nats > MOST_SURPRISE else nats if nats > 0 else 0.0
+        return self._surprises[self.counts.get(term, 0)]
+
+    @cached_property
+    def _surprises(self) -> Mapping[int, float]:
+        """By a term's count."""
+        nats = {count: log((self.messages + 20) / (count + 1)) for count in {0, *self.counts.values()}}
+        return {count: clipped(these - COMMON, 0.0, MOST_SURPRISE) for count, these in nats.items()}
 
 
 def count_terms(dialogs: Iterable[Sequence[MessageTerms]]) -> LogCounts:

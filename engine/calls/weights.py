@@ -8,10 +8,10 @@ Groups = tuple[str, ...]
 DECIMALS = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class GroupedWeights:
     groups: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    _summed: dict[Groups, dict[str, float]] = field(default_factory=dict, compare=False, repr=False)
+    _summed: dict[Groups, dict[str, float]] = field(default_factory=dict, repr=False)
 
     def of(self, groups: Groups) -> Mapping[str, float]:
         if groups not in self._summed:

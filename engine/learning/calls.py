@@ -45,7 +45,7 @@ def fit_labels(model: CallModel, labelled: Sequence[Labelled]) -> tuple[CallMode
             Lesson(parts[worth][0].teach, parts[worth][1].teach, reads_only),
         )
         given = [call for call in known if call.tool in model.searched and not call.optional]
-        followed.append(decoder.decode(dialog, replace(model.context(dialog, given), guide=guide)))
+        followed.append(decoder.decode(dialog, model.context(dialog, given, guide)))
 
     def of_argument(group: str, name: str) -> float:
         if is_of_value(name):  # where people say the value, those of a few labels tell nothing of the next

@@ -96,7 +96,7 @@ def _borne_out_share(model: CallModel, dialog: AnalysedDialog, given: Sequence[C
     if not said or not opinion:
         return None
     searched, opinion.reliance = len(said) - len(opinion.pending), 1.0
-    state = model.decoder.decode(dialog, replace(model.context(dialog, given), opinion=opinion)).state
+    state = model.decoder.decode(dialog, model.context(dialog, given, opinion=opinion)).state
     return (searched + sum(bool(one.opinion) and _is_borne_out(one) for one in state.taken)) / len(said)
 
 
@@ -125,7 +125,7 @@ def verified(model: CallModel, opinions: Sequence[Opined]) -> Iterator[Labelled]
     for dialog, given in opinions:
         opinion = model.opinion(dialog, given)
         if opinion and opinion.reliance:
-            decoded = model.decoder.decode(dialog, replace(model.context(dialog, given), opinion=opinion))
+            decoded = model.decoder.decode(dialog, model.context(dialog, given, opinion=opinion))
             calls = [replace(call, optional=True) for call in opinion.pending]
             for step in decoded.steps:
                 if taken := step.taken:

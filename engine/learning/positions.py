@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from engine.calls.decoder import ANY_WRITE, Decoded
-from engine.calls.kinds.writes import USUALLY
+from engine.calls.kinds.gate import USUALLY
 from engine.calls.model import CallModel
 from engine.calls.position import PositionModel, ngrams
 from engine.factors import logit, sigmoid

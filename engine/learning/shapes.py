@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from engine.calls.analysis import SMALL_TABLE, AnalysedDialog
 from engine.calls.catalogues import has_contacts
-from engine.calls.kinds.shared import NAMED
+from engine.calls.options import TOLD
 from engine.calls.records import FEW_VALUES, SMALL_ID, Row
 from engine.dialogs import Dialog
 from engine.learning.induction import Shape, holds_articles, is_owned, whole_of
@@ -140,11 +140,11 @@ class _Sightings:
                     yield from self._drawn_on(best, turn)
                 self.drawn.append(best)
                 self.told.setdefault(best, turn)
-                held.update(self.records.terms(best))
+                held.update(self.records.terms(best, None))
                 fresh -= held
 
     def _gain(self, row: Row, fresh: set[str]) -> float:
-        terms = self.records.terms(row)
+        terms = self.records.terms(row, None)
         return fsum(terms[term] for term in terms.keys() & fresh)
 
     def _by_codes(self) -> Iterator[Sighting]:
@@ -243,7 +243,7 @@ class _Sightings:
                 return True
             name = self.kb.key(table)
             terms = records.terms((table, number), (name,) if name else None)
-            return any(message.match(terms).score > NAMED for message in dialog.messages[: turn + 1])
+            return any(message.match(terms).score > TOLD.nats for message in dialog.messages[: turn + 1])
         return False
 
     def _is_referred_to(self, row: Row, column: str) -> bool:

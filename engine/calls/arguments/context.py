@@ -1,84 +1,84 @@
 """A call's arguments so far, and what they and the earlier calls say of the next one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import fsum, log, log1p
 
-from engine.calls.options import NEVER, Option, places_in
+from engine.calls.options import NEVER, OPEN, PLACED, Option, places_in
 from engine.calls.records import MOST_ROWS, Key, Row
 from engine.calls.results import Columns, Result, Results
 from engine.calls.slots import Signature, Slot
-from engine.calls.state import DialogState, Pointed, record_of
+from engine.calls.state import DialogState, Pointed, places_of_record
 from engine.calls.terms import number_term
 from engine.factors import Features
 from engine.turns.rowsets import Rowset
 from kbs.query import Condition
+from kbs.tools import Call
 
 LEAST_CHANCE = 1e-6
 PAIRED = 0.4  # chance of a replacement, below which its item is doubted too
 MOST_READ, MOST_PRICED = 12, 3  # rows of a value
 
 
-def _gap(one: tuple[int, int], other: tuple[int, int]) -> int:
-    """The tokens between two runs, or less than 0 if they overlap."""
-    return max(one[0] - other[1], other[0] - one[1])
-
-
 class RowEvidence:
     """What each row of a read's table would explain of the reply, as the state stands."""
 
-    def __init__(self, signature: Signature, state: DialogState, results: Results) -> None:
-        self.signature, self.state, self.results = signature, state, results
+    def __init__(self, results: Results, state: DialogState) -> None:
+        self.results, self.state = results, state
+        self.near = state.dialog.near_rows[results.table]
         self._dialog_id = state.dialog.transcript.dialog.id
-        self._gains: dict[tuple[int, Columns], tuple[float, float, bool]] = {}
 
     def record(self, number: int, fields: Columns) -> Result:
-        return self.results.record(self.signature, number, self._dialog_id, fields)
+        return self.results.record(number, self._dialog_id, fields)
 
-    def read(self, rows: Rowset | None) -> Rowset:
+    def read(self, rows: Rowset | None) -> Iterable[int]:
         """The rows of a result that the agent may have read. None stands for the whole table."""
-        near = self.state.dialog.near_rows[str(self.signature.binding.table)]
         if rows is not None and len(rows) <= MOST_ROWS:
             return rows
-        return (near if rows is None else rows & near)[: 2 * MOST_ROWS]
+        return [number for number in self.near if rows is None or number in rows][: 2 * MOST_ROWS]
 
-    def best(self, rows: Rowset | None, fields: Columns, whole: bool = False) -> tuple[float, float, bool]:
-        """The most that a row explains of the fresh and of the unheld terms, and whether one is needed."""
-        state, fresh, unheld, needed = self.state, 0.0, 0.0, False
-        for number in (
-            self.state.dialog.near_rows[str(self.signature.binding.table)] if whole else self.read(rows)
-        ):
-            if (number, fields) not in self._gains:
-                _, terms, keys = self.record(number, fields)
+    def best(self, rows: Rowset | None, fields: Columns) -> tuple[float, float]:
+        """The most that a row explains of the fresh terms, and of the unheld ones."""
+        state, fresh, unheld = self.state, 0.0, 0.0
+        for number in self.read(rows):
+            gains = state.gains.get(key := (self.results, number, fields))
+            if gains is None:
+                terms = self.record(number, fields).terms
                 said = terms.keys() & state.unheld
-                self._gains[number, fields] = (
-                    fsum(map(terms.__getitem__, said & state.fresh)),
-                    fsum(map(terms.__getitem__, said)),
-                    bool(state.goals) and not state.needs.isdisjoint(keys),
+                gains = state.gains[key] = (
+                    (fsum(map(terms.__getitem__, said & state.fresh)), fsum(map(terms.__getitem__, said)))
+                    if said
+                    else (0.0, 0.0)
                 )
-            found = self._gains[number, fields]
-            fresh, unheld, needed = max(fresh, found[0]), max(unheld, found[1]), needed or found[2]
-        return fresh, unheld, needed
+            fresh, unheld = max(fresh, gains[0]), max(unheld, gains[1])
+        return fresh, unheld
+
+    def is_needed(self, numbers: Iterable[int], fields: Columns = None) -> bool:
+        """Whether one of the rows gives the id that a call is waiting for."""
+        return any(not self.state.needs.isdisjoint(self.record(number, fields).keys) for number in numbers)
 
 
 @dataclass(eq=False)
 class Context:
-    """`rows` are those that a read's arguments so far pick, or None before the first that picks any."""
+    """`values` are the `pointed` that have one. `rows` are those that a read's arguments so far pick, or None
+    before the first that picks any."""
 
     signature: Signature
     state: DialogState
     evidence: RowEvidence | None = None
     pointed: tuple[Pointed, ...] = ()
+    values: tuple[Pointed, ...] = ()
     log_chance: float = 0.0
     rows: Rowset | None = None
     fields: Columns = None
     partner: Pointed | None = None
 
-    def having(self, pointed: Sequence[Pointed]) -> "Context":
-        rows, fields, chance = self.rows, self.fields, self.log_chance
+    def having(self, *pointed: Pointed) -> "Context":
+        values, rows, fields, chance = self.values, self.rows, self.fields, self.log_chance
         for one in pointed:
             chance += log(max(LEAST_CHANCE, one.chance))
+            values += (one,) * one.option.is_value
             if self.evidence and one.option.is_value:
                 # The members of a list are alternatives.
                 is_further = one.slot.many and one.slot.binding.op == "=" and one is not pointed[0]
@@ -87,11 +87,15 @@ class Context:
                 )
                 rows = rows | found if is_further and rows is not None and found is not None else found
         return Context(
-            self.signature, self.state, self.evidence, (*self.pointed, *pointed), chance, rows, fields
+            self.signature, self.state, self.evidence, self.pointed + pointed, values, chance, rows, fields
         )
 
     def beside(self, partner: Pointed) -> "Context":
         return replace(self, partner=partner)
+
+    def call(self, ok: bool = True, used: tuple[str, str] | None = None) -> Call:
+        arguments = self.signature.arguments([(one.slot, one.option.value) for one in self.pointed])
+        return Call(self.state.turn, self.signature.name, arguments, ok, used=used)
 
     def paired(self, slot: Slot) -> "Context":
         """Without the pairs whose second is in doubt or is used up, if a better one remains."""
@@ -102,46 +106,26 @@ class Context:
             if rank and (not second.option.is_value or second.option.text in used or second.chance < PAIRED):
                 dropped += [first, second]
             used.add(second.option.text)
-        return replace(
-            self, pointed=tuple(one for one in self.pointed if not any(one is its for its in dropped))
-        )
+        pointed = tuple(one for one in self.pointed if one not in dropped)
+        return replace(self, pointed=pointed, values=tuple(one for one in pointed if one.option.is_value))
 
     def led(self, slot: Slot) -> list[Pointed]:
-        return [one for one in self.pointed if one.slot.path == slot.leader and one.option.is_value]
-
-    @cached_property
-    def values(self) -> list[Pointed]:
-        return [one for one in self.pointed if one.option.is_value]
-
-    @cached_property
-    def own_terms(self) -> frozenset[str]:
-        """The arguments' terms, if they were there to be repeated."""
-        records = self.state.dialog.records
-        given = (one for one in self.values if one.slot.place and one.option.first_said < self.state.turn)
-        return frozenset(
-            t for one in given if one.slot.place for t in records.cell_terms(one.slot.place, one.option.cell)
-        )
+        return [one for one in self.values if one.slot.path == slot.leader]
 
     def _narrowed(
         self, slot: Slot, option: Option, rows: Rowset | None, fields: Columns
     ) -> tuple[Rowset | None, Columns]:
-        dialog, table = self.state.dialog, str(self.signature.binding.table)
+        dialog, place = self.state.dialog, slot.picks
         if slot.binding.role == "fields":
-            return rows, (
-                *(fields or ()),
-                *[option.cell] * (option.cell in dialog.records.kb.profiles[table]),
-            )
-        place = (
-            next((p for p in dialog.records.alike(slot.place) if p[0] == table), None) if slot.place else None
-        )
-        place = slot.place if slot.place and slot.place[0] == table else place
-        if place is None or isinstance(option.value, Mapping):
+            is_column = option.cell in dialog.records.kb.profiles[str(self.signature.binding.table)]
+            return rows, (*(fields or ()), *[option.cell] * is_column)
+        if place is None or isinstance(option.value, dict):
             return rows, fields
         if slot.binding.op == "=":
             found = dialog.records.holding(place, option.cell)
         else:
-            found = dialog.records.meeting(table, Condition(place[1], slot.binding.op, option.cell))
-        return dialog.scoped(table, found) if rows is None else rows & found, fields
+            found = dialog.records.meeting(place[0], Condition(place[1], slot.binding.op, option.cell))
+        return dialog.scoped(place[0], found) if rows is None else rows & found, fields
 
     def allowed(self, slot: Slot, options: Sequence[Option]) -> tuple[Option, ...] | None:
         """A list's members are the record's, and a replacement is of its partner's kind, where any are."""
@@ -168,10 +152,17 @@ class Context:
 
     def calls_for(self, option: Option) -> bool:
         """Whether a read should weigh the option however little else speaks for it."""
-        if not self.evidence or not self.state.needs:
+        if not self.evidence:
             return False
-        table = self.signature.binding.table
-        return self.evidence.best(Rowset(n for t, n in option.rows if t == table), None)[2]
+        rows = Rowset([number for table, number in option.rows if table == self.signature.binding.table])
+        return self.evidence.is_needed(self.evidence.read(rows))
+
+    @property
+    def has_gap(self) -> bool:
+        """Whether an argument is open, other than an id that no table holds."""
+        return len(self.values) < len(self.pointed) and any(
+            one.option is OPEN and (one.slot.place or not one.slot.is_id) for one in self.pointed
+        )
 
     @property
     def is_idle(self) -> bool:
@@ -197,19 +188,20 @@ class Context:
                 one.slot.sort == "key" and not one.slot.required for one in self.values
             ),
             "left_out_idle": self.is_idle and slot.leader is None,
-            "left_out_of_many": log(sum(not other.required for other in self.signature.slots)),
+            "left_out_of_many": log(self.signature.optional),
             "left_out_field": slot.leader is not None,
         }
 
     def features(self, slot: Slot, option: Option, offered: int) -> Features:
         features: Features = {}
         self._add_uses(features, slot, option)
-        self._add_fellows(features, slot, option)
+        if self.values:
+            self._add_fellows(features, slot, option)
         if self.evidence:
             self._add_result(features, slot, option)
         elif option.rows:
             self._add_record(features, slot, option)
-        if self.signature.writes and self.values:
+        if self.signature.writes and self.values and self.record_places:
             self._add_nearness(features, option)
         if self.partner and option.key:
             features["difference_said"] = self.is_difference_said(self.partner.option, option)
@@ -264,22 +256,22 @@ class Context:
             features["agrees_with_partner"] = negated == any("~no" in word for word in option.member.words)
 
     @cached_property
-    def _named(self) -> list[tuple[int, list[tuple[int, int]]]]:
-        """The exchange's messages that speak of the record, and where they do."""
-        dialog, turn, first = self.state.dialog, self.state.turn, record_of(self.values)
-        exchange = (*dialog.request(turn), turn)
-        return [(at, own) for at in exchange if first and (own := places_in(dialog, first.option, at))]
+    def record_places(self) -> list[tuple[int, int, int]]:
+        """Where the exchange speaks of the record."""
+        return places_of_record(self.state, self.values)
 
     def _add_nearness(self, features: Features, option: Option) -> None:
         """Where a message speaks of several records, a value goes with the one that it stands by."""
-        for at, own in self._named:
-            for span in places_in(self.state.dialog, option, at):
-                if (gap := min(_gap(span, one) for one in own)) >= 0:
-                    features["beside_record"] = max(1 / (1 + gap), features.get("beside_record", 0.0))
+        own = self.record_places
+        for at, first, last in places_in(self.state.dialog, option, {at for at, _, _ in own}, PLACED):
+            if (
+                gap := min(max(first - stop, start - last) for there, start, stop in own if there == at)
+            ) >= 0:
+                features["beside_record"] = max(1 / (1 + gap), features.get("beside_record", 0.0))
 
     def is_difference_said(self, old: Option, new: Option) -> bool:
         dialog, turn = self.state.dialog, self.state.turn
-        amounts, lately = dialog.records.amounts, dialog.messages[dialog.question(turn).start : turn + 1]
+        amounts, lately = dialog.records.amounts, dialog.messages[dialog.questions[turn].start : turn + 1]
         differences = {
             number_term(round(abs(size - amounts(other)[column]), 2))
             for row in old.rows[:MOST_PRICED]
@@ -294,19 +286,19 @@ class Context:
         rows, fields = self._narrowed(slot, option, self.rows, self.fields)
         if rows is self.rows and fields == self.fields:
             return
-        fresh, unheld, needed = self.evidence.best(rows, fields)
-        before = self._before if not slot.required else (0.0, 0.0, False)
+        fresh, unheld = self.evidence.best(rows, fields)
+        before = self._before if not slot.required else (0.0, 0.0)
         features["result_fresh"] = log1p(fresh) - log1p(before[0])
         features["result_unheld"] = log1p(unheld) - log1p(before[1])
-        if needed and option.key not in self.state.needs:
-            features["result_needed"] = 1
+        if self.state.goals and option.key not in self.state.needs:
+            features["result_needed"] = self.evidence.is_needed(self.evidence.read(rows), fields)
         if rows is not None and not rows:
             features["result_empty"] = 1
         elif rows is not None and self.rows is not None and len(rows) == len(self.rows):
             features["result_same"] = 1
 
     @cached_property
-    def _before(self) -> tuple[float, float, bool]:
+    def _before(self) -> tuple[float, float]:
         assert self.evidence
         return self.evidence.best(self.rows, self.fields)
 

@@ -1,17 +1,19 @@
 """What speaks for a value as a slot's argument at one turn, whatever the other arguments and calls are."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from math import log, log1p
 
 from engine.calls.analysis import AnalysedDialog
 from engine.calls.arguments.words import word_features
-from engine.calls.options import NEVER, Option, places_in
+from engine.calls.options import NEVER, PLACED, Option, places_in
 from engine.calls.records import Row
 from engine.calls.slots import Slot
 from engine.calls.spans import Occurrence
-from engine.calls.terms import CONCEPT, Match, term_of
+from engine.calls.terms import CONCEPT, Match, MessageTerms, term_of
 from engine.factors import Features
 from engine.turns.text import CURRENCIES, Text
 from kbs.cells import ORDERED
@@ -24,23 +26,45 @@ FADING = 0.8  # of a match's worth, for each message since
 BESIDE = 4  # tokens
 FURTHER_ROWS = 0.5  # worth of a value's second and third best rows
 BOUNDS = {Meaning.AT_MOST: "<", Meaning.OR_LESS: "<", Meaning.AT_LEAST: ">", Meaning.OR_MORE: ">"}
+LEADING = frozenset({"introduction", "from", "to", "new"})  # acts that count just before a value
+ROW_FEATURES = {
+    window: [f"{name}_in_{window}" for name in ("row", "best_row", "row_beaten", "passed_over")]
+    for window in ("reply", "request", "question", "earlier")
+}
+FOR = frozenset(
+    {"named_beside", "asked_for", "name_asked_for", "introduced", "changed_to"}
+    | {"right_direction", "right_bound", "right_unit"}
+)
+"""One occurrence with any of these speaks for a value. The other contexts count against it if all have
+them.
+"""
 
 
 class SlotEvidence:
-    """One slot's options in one dialog, with what each message says of them."""
+    """One slot's options in one dialog, with what each message says of them.
+
+    `said` has their occurrences by message, and `logged` the ids that are keys of the log. `first_wished` is
+    the first message in which the customer gives one.
+    """
 
     def __init__(self, dialog: AnalysedDialog, slot: Slot, options: Sequence[Option]) -> None:
         self.dialog, self.slot, self.options = dialog, slot, options
+        self.said: dict[int, list[tuple[Occurrence, Option]]] = {}
+        self.logged = {one.text for one in options if one.logged and one.key}
+        self.first_wished = NEVER
         self._owners: dict[Row, list[Option]] = {}
-        self._said: dict[int, list[tuple[Occurrence, Option]]] = {}
+        may_be_wished = slot.sort != "prose" and slot.binding.role != "commit"
         for option in options:
             for row in option.rows:
                 self._owners.setdefault(row, []).append(option)
             for one in option.occurrences:
-                self._said.setdefault(one.message, []).append((one, option))
+                self.said.setdefault(one.message, []).append((one, option))
+                if may_be_wished and one.quality > 0.5 and dialog.by_customer[one.message]:
+                    self.first_wished = min(self.first_wished, one.message)
         self._tables = sorted({table for table, _ in self._owners})
         self._matches: dict[int, dict[Option, tuple[float, float]]] = {}
         self._features: dict[tuple[int, tuple[Option, ...] | None], dict[Option, Features]] = {}
+        self._histories: dict[tuple[Option, int], tuple[Features, int, int]] = {}
         self._contexts: dict[tuple[Occurrence, Option], Features] = {}
 
     @cached_property
@@ -49,31 +73,27 @@ class SlotEvidence:
         near = (self.dialog.near[row] for row in self._owners)
         return min((one.since for one in near if one.tied), default=NEVER)
 
-    def said_in(self, messages: range) -> list[Option]:
-        return [option for at in messages for _, option in self._said.get(at, ())]
-
-    def matches(self, message: int) -> Mapping[Option, tuple[float, float]]:
+    def _match(self, message: int) -> Mapping[Option, tuple[float, float]]:
         """How well the message says each option's rows, and by how much another's are said in the same
         words.
         """
-        if message not in self._matches:
-            found: dict[Option, list[Match]] = {}
-            for table in self._tables:
-                for row, match in self.dialog.matches(table, message).items():
-                    for option in self._owners.get(row, ()):
-                        found.setdefault(option, []).append(match)
-            for matches in found.values():
-                matches.sort(reverse=True)
-            tops = sorted({matches[0] for matches in found.values()}, reverse=True)
-            beaten = {
-                top: next((one for one in tops if one.overlaps(top)), top).score - top.score for top in tops
-            }
-            further = FURTHER_ROWS * (self.slot.sort == "key" and not self.slot.listed)
-            scored = self._matches[message] = {}
-            for option, (top, *rest) in found.items():
-                more = further * sum([m.score for m in rest[:2] if not m.overlaps(top)]) if rest else 0.0
-                scored[option] = top.score + more, beaten[top]
-        return self._matches[message]
+        found: dict[Option, list[Match]] = {}
+        for table in self._tables:
+            for row, match in self.dialog.matches(table, message).items():
+                for option in self._owners.get(row, ()):
+                    found.setdefault(option, []).append(match)
+        scored = self._matches[message] = {}
+        if not found:
+            return scored
+        tops = sorted(set(map(max, found.values())), reverse=True)
+        beaten = {top: next(filter(top.overlaps, tops), top).score - top.score for top in tops}
+        for option, matches in found.items():
+            matches.sort(reverse=True)
+            top, more = matches[0], 0.0
+            if len(matches) > 1 and self.slot.sort == "key" and not self.slot.listed:
+                more = FURTHER_ROWS * sum([one.score for one in matches[1:3] if not one.overlaps(top)])
+            scored[option] = top.score + more, beaten[top]
+        return scored
 
     def features(self, turn: int, lexical: bool, among: tuple[Option, ...] | None) -> dict[Option, Features]:
         if (turn, among) not in self._features:
@@ -81,23 +101,17 @@ class SlotEvidence:
         return self._features[turn, among]
 
     def _gathered(self, turn: int, lexical: bool, among: Sequence[Option] | None) -> dict[Option, Features]:
-        dialog = self.dialog
-        found: dict[Option, Features] = {
-            option: {} for option in among or self.options if self._is_offered(option, turn)
-        }
+        found: dict[Option, Features] = {option: {} for option in self._offered(among or self.options, turn)}
         if not found:
             return found
-        request, question = dialog.request(turn), dialog.question(turn)
-        windows = {
-            "reply": range(turn, turn + 1),
-            "request": request,
-            "question": question if request.stop == turn else range(request.stop, turn),
-        }
-        earlier = range(max(0, turn - LOOKED_BACK), question.start if request.stop == turn else request.start)
+        dialog, request = self.dialog, self.dialog.requests[turn]
+        question = dialog.questions[turn] if request.stop == turn else range(request.stop, turn)
+        windows = {"reply": range(turn, turn + 1), "request": request, "question": question}
         if self._owners:
             for name, window in windows.items():
-                self._add_rows(found, name, window, 1.0, turn)
-            self._add_rows(found, "earlier", earlier, FADING, turn)
+                self._add_rows(found, name, window, 1.0)
+            earlier = range(max(0, turn - LOOKED_BACK), min(question.start, request.start))
+            self._add_rows(found, "earlier", earlier, FADING)
         if len(found) > FEW:
             found = {
                 o: these for o, these in found.items() if these or self._is_said(o, turn) or self._is_tied(o)
@@ -107,23 +121,27 @@ class SlotEvidence:
                 option: found[option]
                 for option in sorted(found, key=lambda o: -_promise(o, found[o], turn))[:MOST_WEIGHED]
             }
-        lasts = {
-            option: self._add_said(features, option, turn, windows) for option, features in found.items()
-        }
-        for side, name in enumerate(("latest_by_customer", "latest_by_agent")):
-            for option in self._latest({one: last[side] for one, last in lasts.items()}):
-                found[option][name] = 1
-        if self.slot.writes and self.slot.sort == "key":
-            self._add_contrasts(found, windows)
+        by_customer, by_agent = {}, {}  # the last message in which each side says an option
         for option, features in found.items():
+            said = bisect_left(option.occurrences, (turn + 1,))
+            if not said or self.slot.binding.role == "commit":
+                features["unsaid"] = 1
+            else:
+                by_customer[option], by_agent[option] = self._add_said(features, option, said, turn, windows)
             self._add_own(features, option, turn)
             if lexical:
                 features |= word_features(dialog, self.slot, option, turn)
+        if by_customer:
+            for name, lasts in ("latest_by_customer", by_customer), ("latest_by_agent", by_agent):
+                for option in self._latest(lasts):
+                    found[option][name] = 1
+        if self.slot.writes and self.slot.sort == "key":
+            self._add_contrasts(found, windows)
         return found
 
     def _latest(self, lasts: Mapping[Option, int]) -> list[Option]:
         """The options of the last message that has any. Of a start and an end, the start comes one sooner."""
-        latest = max(lasts.values(), default=-1)
+        latest = max(lasts.values())
         if not self.slot.twins or latest < 0:
             return [option for option, last in lasts.items() if last == latest >= 0]
         places = {
@@ -142,17 +160,20 @@ class SlotEvidence:
         rows = {
             option: row for option in found if (row := next((r for r in option.rows if r[0] == home), None))
         }
-        for name, window in windows.items() if 1 < len(rows) <= FEW else ():
-            said = {term for at in window for term in dialog.messages[at].at if term.isalpha()}
-            terms = {option: said.intersection(dialog.records.naming(row)) for option, row in rows.items()}
-            counts = Counter(term for these in terms.values() for term in these)
-            for option, these in terms.items():
-                if any(counts[term] == 1 for term in these):
-                    found[option]["told_apart_in_" + name] = 1
+        terms = {
+            option: list(filter(str.isalpha, dialog.records.naming(row).keys() & dialog.first_term.keys()))
+            for option, row in (rows.items() if 1 < len(rows) <= FEW else ())
+        }
+        counts = Counter(chain.from_iterable(terms.values()))
+        telling = {term: option for option, these in terms.items() for term in these if counts[term] == 1}
+        for name, window in windows.items() if telling else ():
+            for at in window:
+                for term in telling.keys() & dialog.messages[at].at.keys():
+                    found[telling[term]]["told_apart_in_" + name] = 1
         exchange = (*windows["request"], *windows["reply"])
         for option, features in found.items() if self.slot.many else ():
             spans = [
-                (dialog.messages[at], first) for at in exchange for first, _ in places_in(dialog, option, at)
+                (dialog.messages[at], first) for at, first, _ in places_in(dialog, option, exchange, PLACED)
             ]
             features["row_declined"] = any(one.sentences[first] in one.declining for one, first in spans)
 
@@ -163,164 +184,161 @@ class SlotEvidence:
     def _is_tied(self, option: Option) -> bool:
         return any(self.dialog.near[row].tied for row in option.rows)
 
-    def _is_offered(self, option: Option, turn: int) -> bool:
+    def _offered(self, options: Sequence[Option], turn: int) -> list[Option]:
         """A parameter that may be left out is not given a value that nobody said, unless it takes an id.
 
         Long chats are full of amounts, so one that only the agent said is soon forgotten.
         """
         slot, dialog = self.slot, self.dialog
-        if option.since > turn:
-            return False
-        if slot.sort == "number" and option.origin == "said" and not option.rows and not slot.constants:
-            since = dialog.question(turn).start if slot.writes or slot.required else turn + 1
-            said = (one.message for one in option.occurrences if one.message <= turn)
-            return bool(option.logged) or any(at >= since or dialog.by_customer[at] for at in said)
+        found = [option for option in options if option.since <= turn]
         takes_id = slot.sort == "key" and not slot.sets
-        chosen = slot.required or slot.listed or takes_id or slot.binding.role in ("commit", "fields")
-        return bool(chosen or self._is_said(option, turn))
+        if not (slot.required or slot.listed or takes_id or slot.binding.role in ("commit", "fields")):
+            found = [option for option in found if self._is_said(option, turn)]
+        if slot.sort != "number" or slot.constants:
+            return found
+        since = dialog.questions[turn].start if slot.writes or slot.required else turn + 1
+        return [
+            option
+            for option in found
+            if option.origin != "said"
+            or option.rows
+            or option.logged
+            or any(at <= turn and (at >= since or dialog.by_customer[at]) for at, *_ in option.occurrences)
+        ]
 
-    def _add_rows(
-        self, found: Mapping[Option, Features], name: str, window: range, fading: float, turn: int
-    ) -> None:
+    def _add_rows(self, found: Mapping[Option, Features], name: str, window: range, fading: float) -> None:
         best: dict[Option, tuple[float, float]] = {}
+        top = 0.0
         for at in window:
-            kept = fading ** (window.stop - 1 - at)
-            for option, (score, beaten) in self.matches(at).items():
-                if option in found and kept * score > (best[option][0] if option in best else 0.0):
-                    best[option] = kept * score, beaten
+            if matches := self._matches[at] if at in self._matches else self._match(at):
+                kept = fading ** (window.stop - 1 - at)
+                for option, (score, beaten) in matches.items():
+                    score *= kept
+                    if option in found and score > (best[option][0] if option in best else 0.0):
+                        best[option] = score, beaten
+                        top = score if score > top else top
         if not best:
             return
-        top = max(best.values())[0]
+        said, best_said, outdone, passed_over = ROW_FEATURES[name]
         for option, features in found.items() if self.slot.many and fading == 1 else ():
             if passed := (1 - min(1.0, 2 * best.get(option, (0.0,))[0] / top)) * min(1.0, top / 2):
-                features["passed_over_in_" + name] = passed
+                features[passed_over] = passed
+        plainly = min(1.0, top / 1.5)
         for option, (score, beaten) in best.items():
             features = found[option]
-            features["row_in_" + name] = log1p(score)
-            features["best_row_in_" + name] = (score / top) ** 4 * min(1.0, top / 1.5)
+            features[said] = log1p(score)
+            features[best_said] = (score / top) ** 4 * plainly
             if beaten > 0.01 and name in ("reply", "request"):
-                features["row_beaten_in_" + name] = min(1.0, 0.5 + beaten / 2) * log1p(score)
+                features[outdone] = min(1.0, 0.5 + beaten / 2) * log1p(score)
 
     def _add_said(
-        self, features: Features, option: Option, turn: int, windows: Mapping[str, range]
+        self, features: Features, option: Option, count: int, turn: int, windows: Mapping[str, range]
     ) -> tuple[int, int]:
-        """Returns the last messages in which the customer and the agent say it."""
-        said = [one for one in option.occurrences if one.message <= turn]
-        if not said or self.slot.binding.role == "commit":
-            features["unsaid"] = 1
-            return -1, -1
-        by_customer, lasts = self.dialog.by_customer, [-1, -1]
+        """Of its first `count` occurrences. Returns the customer's last message with it, and the agent's."""
+        history, by_customer, by_agent = self._histories.get((option, count)) or self._history(option, count)
+        features |= history
+        reply, writes = self.dialog.messages[turn], self.slot.writes
+        for one in option.occurrences[:count]:
+            for name, window in windows.items():
+                if one.message in window:
+                    features["said_in_" + name] = max(one.quality, features.get("said_in_" + name, 0.0))
+            if writes and one.message == turn and reply.sentences[one.first] in reply.done:
+                features["said_in_report"] = 1
+        if writes and "said_in_question" in features and self.dialog.agrees(turn):
+            features["accepted"] = features["said_in_question"]
+        if by_customer >= 0:
+            features["by_customer"], features["customer_lately"] = 1, 2 / (1 + turn - by_customer)
+        if by_agent >= 0:
+            features["agent_lately"] = 2 / (2 + turn - by_agent)
+        if option.occurrences[0].message == turn:
+            features["first_in_reply"] = 1
+        return by_customer, by_agent
+
+    def _history(self, option: Option, count: int) -> tuple[Features, int, int]:
+        """What holds at every turn until the value is said again."""
+        said, by_customer, lasts = option.occurrences[:count], self.dialog.by_customer, [-1, -1]
         for one in said:
-            lasts[not by_customer[one.message]] = (
-                one.message if one.quality > 0.5 else lasts[not by_customer[one.message]]
-            )
-        for name, window in windows.items():
-            if quality := max((one.quality for one in said if one.message in window), default=0.0):
-                features["said_in_" + name] = quality
-        reply = self.dialog.messages[turn]
-        features["said_in_report"] = self.slot.writes and any(
-            one.message == turn and reply.sentences[one.first] in reply.done for one in said
-        )
-        features["accepted"] = (
-            self.slot.writes and self.dialog.agrees(turn) and features.get("said_in_question", 0.0)
-        )
+            if one.quality > 0.5:
+                lasts[not by_customer[one.message]] = one.message
+        features = self._context(said[-1], option).copy()
+        for one in said[-3:-1]:
+            context = self._context(one, option)
+            for name in (*features, *context):
+                features[name] = (max if name in FOR else min)(
+                    features.get(name, 0.0), context.get(name, 0.0)
+                )
         features["corrected"] = said[-1] in option.corrected
-        if lasts[0] >= 0:
-            features["by_customer"] = 1
-            features["customer_lately"] = 2 / (1 + turn - lasts[0])
-        if lasts[1] >= 0:
-            features["agent_lately"] = 2 / (2 + turn - lasts[1])
         features["times_said"] = log(len({one.message for one in said}))
-        features["first_in_reply"] = said[0].message == turn
         features["customer_first"] = by_customer[said[0].message]
-        features["quality"] = max(one.quality for one in said)
-        recent = said[-3:]
-        contexts = [self._context(one, option) for one in recent]
-        for name in dict.fromkeys(name for context in contexts for name in context):
-            values = [context.get(name, 0.0) for context in contexts]
-            features[name] = max(values) if name in FOR else min(values)
-        return lasts[0], lasts[1]
+        features["quality"] = max([one.quality for one in said])
+        found = self._histories[option, count] = features, lasts[0], lasts[1]
+        return found
 
     def _context(self, one: Occurrence, option: Option) -> Features:
+        """The words around one occurrence."""
         if (one, option) in self._contexts:
             return self._contexts[one, option]
-        dialog, slot = self.dialog, self.slot
-        message = dialog.messages[one.message]
-        text, others = (
-            message.text,
-            [other for other, owner in self._said[one.message] if owner is not option],
-        )
-        overlapping = [other for other in others if other.first <= one.first and one.last <= other.last]
-
-        def nearness(terms: frozenset[str]) -> float:
-            gaps = [
-                abs(message.offsets[p] - message.offsets[one.first if p < one.first else one.last - 1])
-                for term in message.at.keys() & terms
-                for p in message.at[term]
-                if not one.first <= p < one.last
-            ]
-            return max(0.0, 1 - (min(gaps) - 1) / BESIDE) if gaps else 0.0
-
-        def after(act: str) -> bool:
-            return any(1 <= one.first - found.last <= 2 for found in message.acts.get(act, ()))
-
-        asked = dialog.question(one.message + 1) if dialog.by_customer[one.message] else range(0)
-        question = dialog.messages[asked[-1]].at.keys() if asked else frozenset[str]()
-        origin, goal = slot.means("from"), slot.means("to")
-        unit = {
-            term_of(word, dialog.records.language)
-            for word in (one.unit, text.words[one.last - 1])
-            if one.unit
+        dialog, slot, (at, first, last, quality, rank, unit) = self.dialog, self.slot, one
+        message, text, records = dialog.messages[at], dialog.messages[at].text, dialog.records
+        after = {
+            name
+            for name in LEADING.intersection(message.acts)
+            for act in message.acts[name]
+            if 1 <= first - act.last <= 2
         }
-        fitting_unit = (
-            slot.is_money if one.unit in CURRENCIES else not unit.isdisjoint(slot.named | slot.described)
-        )
-        bound = _bound(text, one) if slot.sort in ORDERED else None
-        said = [term for term in text.words[one.first : one.last] if not term[0].isdigit()]
-        features = {
-            "named_beside": nearness(slot.telling) * one.quality,
-            "rival_named_beside": nearness(slot.rivals),
-            "asked_for": not question.isdisjoint(slot.named | slot.described),
-            "introduced": slot.is_person and dialog.by_customer[one.message] and after("introduction"),
-            "name_asked_for": slot.is_person and CONCEPT + "word:name" in question,
-            "right_direction": (origin and not goal and after("from"))
-            or (goal and not origin and after("to")),
-            "wrong_direction": (origin and not goal and after("to"))
-            or (goal and not origin and after("from")),
-            "right_bound": bound is not None and bound == slot.binding.op[0],
-            "wrong_bound": not slot.writes and bound is not None and bound != slot.binding.op[0],
-            "changed_to": slot.writes and (after("to") or after("new")),
-            "changed_from": slot.writes and not origin and after("from"),
-            "negated": slot.sort != "flag" and message.is_negated(one.first),
-            "in_question": message.sentences[one.first] in message.questions,
-            "among_others": log1p(len({other.first for other in others if other.first != one.first})),
-            "ambiguous": any(other.first == one.first and other.last == one.last for other in overlapping),
-            "inside_longer": (one.first, one.last) in text.inner
-            or any(o.last - o.first > one.last - one.first and o.quality >= one.quality for o in overlapping),
-            "another_column": not option.in_table
-            and slot.sort == "text"
-            and any(
-                one.first <= m.first
-                and m.last <= one.last
-                and m.how == "exact"
-                and m.column != (slot.place or ("", ""))[1]
+        others = [other for other, owner in self.said[at] if owner is not option]
+        words = [word for word in text.words[first:last] if not word[0].isdigit()]
+        features: Features = {
+            "named_beside": _nearness(message, one, slot.telling) * quality,
+            "rival_named_beside": _nearness(message, one, slot.rivals),
+            "negated": slot.sort != "flag" and message.is_negated(first),
+            "in_question": text.asks and message.sentences[first] in message.questions,
+            "inside_longer": (first, last) in text.inner,
+            "second_reading": min(rank, 2),
+            "bare_number": slot.sort != "number"
+            and last - first == 1
+            and text.words[first].isdigit()
+            and len(text.words[first]) < 4,
+            "everyday_words": bool(words)
+            and slot.sort != "prose"
+            and max(map(records.word_surprise, words)) < 1.5,
+        }
+        if dialog.by_customer[at] and (asked := dialog.questions[at + 1]):
+            question = dialog.messages[asked[-1]].at.keys()
+            features["asked_for"] = not (
+                question.isdisjoint(slot.named) and question.isdisjoint(slot.described)
+            )
+            features["name_asked_for"] = slot.is_person and CONCEPT + "word:name" in question
+        if after:
+            origin, goal = slot.means("from"), slot.means("to")
+            features["introduced"] = slot.is_person and dialog.by_customer[at] and "introduction" in after
+            features["right_direction"] = origin != goal and ("from" if origin else "to") in after
+            features["wrong_direction"] = origin != goal and ("to" if origin else "from") in after
+            features["changed_to"] = slot.writes and ("to" in after or "new" in after)
+            features["changed_from"] = slot.writes and not origin and "from" in after
+        if others:
+            features["among_others"] = log1p(len({other.first for other in others} - {first}))
+        for other in others:
+            if (other.first, other.last) == (first, last):
+                features["ambiguous"] = 1
+            elif other.first <= first and last <= other.last and other.quality >= quality:
+                features["inside_longer"] = 1
+        if slot.sort in ORDERED and (bound := _bound(text, one)):
+            features["right_bound"] = bound == slot.binding.op[0]
+            features["wrong_bound"] = not slot.writes and bound != slot.binding.op[0]
+        if unit:
+            terms = {term_of(word, records.language) for word in (unit, text.words[last - 1])}
+            fits = slot.is_money if unit in CURRENCIES else not terms.isdisjoint(slot.named | slot.described)
+            features["right_unit" if fits else "wrong_unit"] = fits or (
+                slot.sort == "number" and not slot.place
+            )
+        if not option.in_table and slot.sort == "text" and (slot.place or slot.is_person):
+            own = slot.place[1] if slot.place else ""
+            features["another_column"] = any(
+                first <= m.first and m.last <= last and m.how == "exact" and m.column != own
                 for m in text.plain
             )
-            and (slot.place is not None or slot.is_person),
-            "second_reading": min(one.rank, 2),
-            "bare_number": slot.sort != "number"
-            and one.last - one.first == 1
-            and text.words[one.first].isdigit()
-            and len(text.words[one.first]) < 4,
-            "right_unit": fitting_unit,
-            "wrong_unit": bool(one.unit) and not fitting_unit and slot.sort == "number" and not slot.place,
-            "everyday_words": bool(said)
-            and slot.sort != "prose"
-            and max(map(dialog.records.word_surprise, said)) < 1.5,
-        }
-        found = self._contexts[one, option] = {
-            name: float(value) for name, value in features.items() if value
-        }
+        found = self._contexts[one, option] = {name: value for name, value in features.items() if value}
         return found
 
     def _add_own(self, features: Features, option: Option, turn: int) -> None:
@@ -331,9 +349,13 @@ class SlotEvidence:
             features["logged"] = 1
         if slot.place and slot.binding.op == "=" and not option.in_table:
             features["new_value" if slot.sets else "in_no_row"] = 1
-        near = [dialog.near[row] for row in option.rows[:MOST_WEIGHED]]
-        if tied := [one.hops for one in near if one.tied and one.since <= turn]:
-            features["tied"], features["hops"] = 1, min(tied)
+        hops = NEVER
+        for row in option.rows[:MOST_WEIGHED]:
+            near = dialog.near[row]
+            if near.tied and near.since <= turn and near.hops < hops:
+                hops = near.hops
+        if hops < NEVER:
+            features["tied"], features["hops"] = 1, hops
         elif option.key and not self._is_said(option, turn - 1):
             features["stranger"] = self._first_tied <= turn
         if slot.sort == "date" and (started := dialog.transcript.dialog.key("started")):
@@ -353,21 +375,16 @@ class SlotEvidence:
             )
 
 
-FOR = frozenset(
-    {
-        "named_beside",
-        "asked_for",
-        "right_direction",
-        "right_bound",
-        "changed_to",
-        "right_unit",
-        "introduced",
-        "name_asked_for",
-    }
-)
-"""One occurrence with any of these speaks for a value. The other contexts count against it if all have
-them.
-"""
+def _nearness(message: MessageTerms, one: Occurrence, terms: frozenset[str]) -> float:
+    """From 0 to 1: how closely one of the terms stands by the occurrence."""
+    gap, offsets = NEVER, message.offsets
+    for term in terms:
+        for place in message.at.get(term, ()):
+            if not one.first <= place < one.last:
+                gap = min(
+                    gap, abs(offsets[place] - offsets[one.first if place < one.first else one.last - 1])
+                )
+    return max(0.0, 1 - (gap - 1) / BESIDE)
 
 
 def _bound(text: Text, one: Occurrence) -> str | None:

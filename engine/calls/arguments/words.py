@@ -1,9 +1,8 @@
 """An argument's features that hold a company's own words. Only its labels give them weights."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
-from engine.calls.analysis import SMALL_TABLE, AnalysedDialog
+from engine.calls.analysis import SMALL_TABLE, AnalysedDialog, per_dialog
 from engine.calls.options import Option
 from engine.calls.slots import Slot
 from engine.factors import Features
@@ -11,7 +10,6 @@ from engine.factors import Features
 WORDS = "word\t"  # begins each of them
 AFTER, BEFORE, ASKED, UNFILLED = (WORDS + part for part in ("after\t", "before\t", "asked\t", "unfilled"))
 MOST_WORDS = 60
-CACHED = 128
 QUESTION = 12  # the last tokens of the agent's questions
 BESIDE_WORTH, QUESTION_WORTH, EXCHANGE_WORTH = 0.7, 1.5, 2.0  # a bag of words counts as about so many
 
@@ -37,15 +35,15 @@ def word_features(dialog: AnalysedDialog, slot: Slot, option: Option, turn: int)
     return features
 
 
-@lru_cache(CACHED)
+@per_dialog
 def _asked(dialog: AnalysedDialog, *answers: int) -> Features:
     """The words of the agent's questions before these messages."""
-    questions = (at for answer in answers for at in dialog.question(answer + 1)[-1:])
+    questions = (at for answer in answers for at in dialog.questions[answer + 1][-1:])
     terms = _known(dialog, (term for at in questions for term in _asking(dialog, at)))
     return {ASKED + term: QUESTION_WORTH / (len(terms) + 2) ** 0.5 for term in terms}
 
 
-@lru_cache(CACHED)
+@per_dialog
 def _of_value(dialog: AnalysedDialog, turn: int, value: str) -> Features:
     """A value that a slot often takes, and each word of the exchange with it."""
     terms = _exchanged(dialog, turn)
@@ -53,9 +51,9 @@ def _of_value(dialog: AnalysedDialog, turn: int, value: str) -> Features:
     return {WORDS + value: 1.0} | {f"{WORDS}{value}\t{term}": worth for term in terms}
 
 
-@lru_cache(1)
+@per_dialog
 def _exchanged(dialog: AnalysedDialog, turn: int) -> Sequence[str]:
-    return _known(dialog, (term for at in (*dialog.request(turn), turn) for term in dialog.messages[at].at))
+    return _known(dialog, (term for at in (*dialog.requests[turn], turn) for term in dialog.messages[at].at))
 
 
 def _known(dialog: AnalysedDialog, terms: Iterable[str]) -> Sequence[str]:

@@ -1,11 +1,10 @@
 """Searches for others like an item of the customer's. The search decoder knows no record, so misses them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from engine.calls.arguments.pointer import Pointer
 from engine.calls.kinds import Proposer
-from engine.calls.kinds.shared import NAMED
+from engine.calls.options import TOLD
 from engine.calls.slots import Signature
 from engine.calls.state import Candidate, DialogState
 from kbs.binding import typed
@@ -18,7 +17,7 @@ NATURAL = frozenset({"result_size", "detail_follows", "argument_unsaid", "option
 
 def alternatives(proposer: Proposer, state: DialogState, pointer: Pointer) -> Iterator[Candidate]:
     for call in _calls(proposer.signature, state):
-        found = proposer.follow(state, replace(pointer, trusts=True), call, (), False)
+        found = proposer.follow(state, pointer.trusting(), call, (), False)
         found.features = {name: value for name, value in found.features.items() if name not in NATURAL}
         yield found
 
@@ -26,18 +25,16 @@ def alternatives(proposer: Proposer, state: DialogState, pointer: Pointer) -> It
 def _calls(signature: Signature, state: DialogState) -> Iterator[Call]:
     """By the most telling column in which the rows on offer are all like one that a record has."""
     dialog, records, table = state.dialog, state.dialog.records, str(signature.binding.table)
-    held = {key for key, found in state.keys.items() if not state.taken[found.call].search}
-    if not held or any(one.search and one.call.turn == state.turn for one in state.taken):
+    if any(one.search for one in state.made) or len(told := dialog.matches(table, state.turn)) < FEWEST:
         return
-    rows = [(table, number) for number in dialog.near_rows[table]]
-    own = [row for row in rows if not held.isdisjoint(records.keys(row))]
-    told = dialog.matches(table, state.turn)
-    best = max((match.score for match in told.values()), default=0.0)
-    offered = [row for row, match in told.items() if match.score > max(NAMED, best / 2) and row not in own]
+    held = {key for key, found in state.keys.items() if not state.taken[found.call].search}
+    own = [(table, n) for n in dialog.near_rows[table] if not held.isdisjoint(records.keys((table, n)))]
+    least = max(TOLD.nats, max(told.values()).score / 2)
+    offered = [row for row, match in told.items() if match.score > least and row not in own]
     shared = [
         (records.kb.profiles[table][slot.place[1]].distinct, slot.path[0], [value] if slot.many else value)
         for slot in signature.slots
-        if len(offered) >= FEWEST and slot.place and slot.place[0] == table and len(slot.path) == 1
+        if own and len(offered) >= FEWEST and slot.place and slot.place[0] == table and len(slot.path) == 1
         if slot.binding.op == "=" and slot.sort in ("text", "enum")
         if len(cells := {records.cell(row, slot.place[1]) for row in offered}) == 1
         if any(records.cell(row, slot.place[1]) in cells for row in own)

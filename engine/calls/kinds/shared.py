@@ -1,12 +1,12 @@
 """Features that calls of every kind have: how the exchange goes, and what has been called before."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from math import log, log1p
+from math import fsum, log, log1p
 
-from engine.calls.analysis import OPENING, AnalysedDialog, Talk
-from engine.calls.options import OPEN, Option
+from engine.calls.analysis import AnalysedDialog, Talk, per_dialog
+from engine.calls.arguments.context import Context
+from engine.calls.options import OPEN, TOLD, places_in
 from engine.calls.slots import Signature
 from engine.calls.state import DialogState, Pointed
 from engine.calls.terms import LogCounts, count_terms
@@ -15,55 +15,51 @@ from engine.factors import Features
 STYLE = ("reply_length", "reply_finds", "reply_asks", "reply_only_asks", "customer_thanked", "customer_asks")
 FEW_DIALOGS = 4
 PLAINLY = 0.8  # reported
-NAMED = 2.0  # nats of a row's terms
-ONE_DIALOG = 64  # turns
-ONE_TURN = 256  # entries that a cache needs for the steps before one message
 
 
-@lru_cache(ONE_DIALOG)
+@per_dialog
 def exchange(dialog: AnalysedDialog, turn: int) -> Features:
     """What every agent of these logs does says nothing, so the usual is taken off."""
     features = _exchange(dialog, turn)
-    return features | {
-        name: features.get(name, 0.0) - usual for name, usual in dialog.records.counts.style.items()
-    }
+    for name, usual in dialog.records.counts.style.items():
+        features[name] = features.get(name, 0.0) - usual
+    return features
 
 
 def _exchange(dialog: Talk, turn: int) -> Features:
     messages, reply = dialog.messages, dialog.messages[turn]
-    request, question = [messages[at] for at in dialog.request(turn)], dialog.question(turn)
-    following = dialog.by_customer[turn + 1 : turn + 2]
-    answer = messages[turn + 1] if following == [True] else None
-    asked = bool(question) and (messages[question[-1]].text.asks or "offer" in messages[question[-1]].acts)
-    agreed = dialog.agrees(turn)
+    request, question = dialog.requests[turn], dialog.questions[turn]
     features = {
         "bias": 1,
         "reply_length": log1p(len(reply.text.words)) - 3,
         "reply_done": reply.doneness,
         "reply_holds": dialog.only_holds(turn),
-        "reply_offers": not reply.questions.isdisjoint(reply.sentences_with("offer")),
+        "reply_offers": "offer" in reply.acts
+        and not reply.questions.isdisjoint(reply.sentences_with("offer")),
         "reply_finds": "found" in reply.acts,
         "reply_fails": "failed" in reply.acts,
         "reply_refuses": "refusal" in reply.acts,
         "reply_asks": reply.text.asks,
         "reply_only_asks": reply.text.only_asks,
-        "agent_goes_on": not all(map(dialog.only_holds, range(dialog.request(turn).stop, turn))),
-        "after_holding": turn > 0 and dialog.only_holds(turn - 1),
+        "agent_goes_on": request.stop < turn and not all(map(dialog.only_holds, range(request.stop, turn))),
+        "after_holding": request.stop < turn and dialog.only_holds(turn - 1),
         "no_request": not request,
         "first_reply": not question or not question.start,
-        "last_message": not following,
-        "customer_agreed": agreed,
-        "customer_confirmed": agreed and asked,
-        "customer_asks": any(message.text.asks for message in request),
-        "customer_thanked": any("thanks" in message.acts for message in request),
-        "customer_declined": any(act.first < OPENING for m in request for act in m.acts.get("no", ())),
-        "answered_yes": bool(
-            answer
-            and (reply.text.asks or "offer" in reply.acts)
-            and any(act.first < OPENING for act in answer.acts.get("yes", ()))
-        ),
-        "answered_thanks": bool(answer and "thanks" in answer.acts),
+        "last_message": turn + 1 == len(messages),
     }
+    for message in messages[request.start : request.stop]:
+        if message.opens_with("yes"):
+            features["customer_agreed"] = 1
+            features["customer_confirmed"] = bool(question) and messages[question[-1]].invites
+        if message.text.asks:
+            features["customer_asks"] = 1
+        if "thanks" in message.acts:
+            features["customer_thanked"] = 1
+        if message.opens_with("no"):
+            features["customer_declined"] = 1
+    if turn + 1 < len(messages) and dialog.by_customer[turn + 1]:
+        features["answered_yes"] = reply.invites and messages[turn + 1].opens_with("yes")
+        features["answered_thanks"] = "thanks" in messages[turn + 1].acts
     return {name: float(value) for name, value in features.items() if value}
 
 
@@ -79,88 +75,82 @@ def count_logs(talks: Sequence[Talk]) -> LogCounts:
     )
 
 
-@lru_cache(ONE_TURN)
-def likeness(dialog: AnalysedDialog, signature: Signature, messages: Sequence[int]) -> float:
+def likeness(dialog: AnalysedDialog, signature: Signature, messages: Iterable[int]) -> float:
     """How much of the tool's name and description the messages say."""
-    said = {term for at in messages for term in signature.terms.keys() & dialog.messages[at].at.keys()}
-    return sum(signature.terms[term] for term in sorted(said))
+    said: set[str] = set()
+    for at in messages:
+        said |= signature.terms.keys() & dialog.messages[at].at.keys()
+    return fsum(map(signature.terms.__getitem__, said))
 
 
-def is_told(dialog: AnalysedDialog, option: Option, at: int) -> bool:
-    """Whether a message says the value, or speaks of a row that it is the id of."""
-    if any(one.message == at and one.quality > 0.3 for one in option.occurrences):
-        return True
-    matches = (dialog.matches(row[0], at).get(row) for row in option.rows[:2] if option.key)
-    return any(match and match.score > NAMED for match in matches)
+def of_step(state: DialogState, signature: Signature) -> Features:
+    """The exchange's features, and those of the calls so far. A candidate adds its own to them."""
+    taken, turn = state.taken, state.turn
+    features = exchange(state.dialog, turn).copy()
+    features["further_read" if taken else "first_call"] = not signature.writes and (
+        not taken or bool(state.made)
+    )
+    if "after_holding" in features and not (taken and taken[-1].call.turn >= turn - 1):
+        features["holding_unexplained"] = 1
+    for one in taken:
+        if one.signature is signature:
+            features["tool_again" if one.call.turn < turn else "tool_again_this_turn"] = 1
+    return features
 
 
-def is_corrected(dialog: AnalysedDialog, option: Option, turn: int) -> bool:
-    said = [one for one in option.occurrences if one.message < turn]
-    return bool(said) and said[-1] in option.corrected
+def add_arguments(features: Features, context: Context) -> None:
+    state, signature = context.state, context.signature
+    chances, values = [], []
+    for one in context.pointed:
+        if one.option is OPEN and one.slot.sort == "key":
+            features["key_open"] = 1
+        if one.slot.sort != "prose":
+            if one.slot.required:
+                chances.append(log(max(one.chance, 1e-3)))
+            if one.option.is_value:
+                values.append(one)
+    if chances:
+        features["least_argument_chance"] = sum(chances) / len(chances) if signature.writes else min(chances)
+    features["argument_open"] = context.has_gap
+    if not values:
+        features["no_arguments"] = any(not slot.is_id or slot.place for slot in signature.slots)
+    for one in values:
+        _add_value(features, state, one, 1 / len(values))
+    if state.postponed and (signature.writes or "argument_unfetched" not in features):
+        features["resumed"] = (signature, frozenset(one.option.key for one in values)) in state.postponed
+    if "tool_again" in features or "tool_again_this_turn" in features:
+        texts = {(one.slot, one.option.text) for one in values}
+        for taken in state.taken:
+            if taken.signature is signature and texts <= {
+                (its.slot, its.option.text) for its in taken.pointed
+            }:
+                features["call_again"] = 1
+                features["call_again_this_turn"] = taken.call.turn == state.turn
 
 
-def history(state: DialogState, signature: Signature) -> Features:
-    turns = [one.call.turn for one in state.taken if one.signature is signature]
-    return {
-        "first_call": not state.taken and not signature.writes,
-        "holding_unexplained": state.turn > 0
-        and state.dialog.only_holds(state.turn - 1)
-        and not (state.taken and state.taken[-1].call.turn >= state.turn - 1),
-        "further_read": not signature.writes
-        and bool(state.taken)
-        and state.taken[-1].call.turn == state.turn,
-        "tool_again": bool(turns) and turns[0] < state.turn,
-        "tool_again_this_turn": bool(turns) and turns[-1] == state.turn,
-    }
-
-
-def arguments(state: DialogState, signature: Signature, pointed: Sequence[Pointed]) -> Features:
-    dialog, turn = state.dialog, state.turn
-    values = [one for one in pointed if one.option.is_value and one.slot.sort != "prose"]
-    chances = [
-        log(max(one.chance, 1e-3)) for one in pointed if one.slot.required and one.slot.sort != "prose"
-    ]
-    request = dialog.request(turn)
-    said = [
-        [o.message for o in one.option.occurrences if o.quality > 0.3 and o.message <= turn] for one in values
-    ]
-    asked = [any(is_told(dialog, one.option, at) for at in request) for one in values]
-    unused = [not state.uses.get(one.option.text) for one in values]
-    texts = {(one.slot, one.option.text) for one in values}
-    unfetched = any(one.option.key in state.unfetchable for one in values)
-    same = [
-        taken.call.turn
-        for taken in state.taken
-        if taken.signature is signature and texts <= {(one.slot, one.option.text) for one in taken.pointed}
-    ]
-    return {
-        "least_argument_chance": sum(chances) / len(chances)
-        if chances and signature.writes
-        else min(chances, default=0.0),
-        "argument_open": any(
-            one.option is OPEN and (one.slot.place or not one.slot.is_id) for one in pointed
-        ),
-        "no_arguments": not values and any(not slot.is_id or slot.place for slot in signature.slots),
-        "argument_corrected": any(is_corrected(dialog, one.option, turn) for one in values),
-        "argument_out_of_reach": any(state.is_out_of_reach(one.slot, one.option) for one in values),
-        "argument_unfetched": unfetched,
-        "key_open": any(one.option is OPEN and one.slot.sort == "key" for one in pointed),
-        "new_argument_in_request": any(a and u for a, u in zip(asked, unused, strict=True)),
-        "arguments_by_customer": bool(said)
-        and sum(any(dialog.by_customer[at] for at in ats) for ats in said) / len(said),
-        "arguments_in_reply": bool(said) and sum(turn in ats for ats in said) / len(said),
-        "argument_from_reply": any(
-            ats and ats[0] == turn and not state.is_sourced(one.option)
-            for one, ats in zip(values, said, strict=True)
-        ),
-        "argument_unsourced": not all(state.is_sourced(one.option) for one in values),
-        "resumed": (signature.writes or not unfetched)
-        and (signature, frozenset(one.option.key for one in values)) in state.postponed,
-        "argument_unsaid": any(
-            not ats and not one.option.key and not one.option.member
-            for one, ats in zip(values, said, strict=True)
-        ),
-        "argument_logged": any(one.option.logged for one in values),
-        "call_again": bool(same),
-        "call_again_this_turn": turn in same,
-    }
+def _add_value(features: Features, state: DialogState, pointed: Pointed, share: float) -> None:
+    """`share` is the value's among the call's."""
+    dialog, turn, option = state.dialog, state.turn, pointed.option
+    said = [one.message for one in option.occurrences if one.quality > TOLD.quality and one.message <= turn]
+    if any(map(dialog.by_customer.__getitem__, said)):
+        features["arguments_by_customer"] = features.get("arguments_by_customer", 0.0) + share
+    if turn in said:
+        features["arguments_in_reply"] = features.get("arguments_in_reply", 0.0) + share
+    if not said and not option.key and not option.member:
+        features["argument_unsaid"] = 1
+    if option.text not in state.uses and places_in(dialog, option, dialog.requests[turn], TOLD):
+        features["new_argument_in_request"] = 1
+    if option.corrected:
+        earlier = [one for one in option.occurrences if one.message < turn]
+        if earlier and earlier[-1] in option.corrected:
+            features["argument_corrected"] = 1
+    if option.logged:
+        features["argument_logged"] = 1
+    if option.key in state.unfetchable:
+        features["argument_unfetched"] = 1
+    if not state.is_sourced(option):
+        features["argument_unsourced"] = 1
+        if said and said[0] == turn:
+            features["argument_from_reply"] = 1
+        if state.is_out_of_reach(pointed.slot, option):
+            features["argument_out_of_reach"] = 1

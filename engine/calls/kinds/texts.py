@@ -4,14 +4,13 @@ links to.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from math import log1p
 
-from engine.calls.analysis import AnalysedDialog
+from engine.calls.analysis import AnalysedDialog, per_dialog
 from engine.calls.arguments.context import Context
-from engine.calls.arguments.pointer import Pointer, values_of
+from engine.calls.arguments.pointer import Pointer
 from engine.calls.kinds import shared
-from engine.calls.kinds.reads import result_features
+from engine.calls.kinds.reads import add_explained
 from engine.calls.results import Results
 from engine.calls.slots import Signature
 from engine.calls.state import Candidate, DialogState
@@ -22,7 +21,7 @@ PROPOSED = 2  # rows
 COMPARED = 8
 
 
-@lru_cache(shared.ONE_TURN)
+@per_dialog
 def _likeness(dialog: AnalysedDialog, table: str, *messages: int) -> Mapping[int, float]:
     index, texts = dialog.records.kb.text_index(table), dialog.transcript.texts
     text = " ".join(texts[at].content for at in messages)
@@ -34,14 +33,12 @@ class TextSearches:
     signature: Signature
     results: Results
 
-    @property
-    def table(self) -> str:
-        return str(self.signature.binding.table)
-
     def _windows(self, state: DialogState) -> dict[str, Mapping[int, float]]:
-        request = state.dialog.request(state.turn)
+        request = state.dialog.requests[state.turn]
         windows = {"reply": [state.turn], "request": [*request], "exchange": [*request, state.turn]}
-        return {name: _likeness(state.dialog, self.table, *messages) for name, messages in windows.items()}
+        return {
+            name: _likeness(state.dialog, self.results.table, *messages) for name, messages in windows.items()
+        }
 
     def propose(self, state: DialogState, pointer: Pointer, expected: bool) -> Sequence[Candidate]:
         windows = self._windows(state)
@@ -52,47 +49,41 @@ class TextSearches:
         best = sorted(rows, key=lambda number: -rows[number])[:PROPOSED]
         if not best:
             return []
-        [context] = pointer.fill(self.signature, state, Context(self.signature, state), 1)
+        [context] = pointer.fill(Context(self.signature, state), 1)
         return [self._candidate(context, number) for number in best]
 
     def follow(
         self, state: DialogState, pointer: Pointer, call: Call, also: Sequence[Call], teaching: bool
     ) -> Candidate:
-        context = pointer.follow(self.signature, Context(self.signature, state), call, also, teaching=False)
-        used = state.dialog.records.holding((self.table, call.used[0]), call.used[1]) if call.used else ()
+        context = pointer.follow(Context(self.signature, state), call, also, teaching=False)
+        used = (
+            state.dialog.records.holding((self.results.table, call.used[0]), call.used[1])
+            if call.used
+            else ()
+        )
         return self._candidate(context, next(iter(used or self._windows(state)["exchange"]), 0))
 
     def _candidate(self, context: Context, number: int) -> Candidate:
         state, signature = context.state, self.signature
         dialog, kb = state.dialog, state.dialog.records.kb
-        result = self.results.record(signature, number, dialog.transcript.dialog.id)
-        features = shared.exchange(dialog, state.turn) | shared.history(state, signature)
-        features |= result_features(context, result)
-        del (
-            features["explains_id"],
-            features["further_read"],
-        )  # an article is read beside a record, by its words
+        result = self.results.record(number, dialog.transcript.dialog.id)
+        features = shared.of_step(state, signature)
+        features.pop("further_read", None)  # an article is read beside a record
+        explains = add_explained(features, context, result)
         for name, likeness in self._windows(state).items():
             own = likeness.get(number, 0.0)
             features["like"] = features.get("like", 0.0) + own**0.5
             features[f"likest_{name}"] = 5 * (
                 own - max((v for other, v in likeness.items() if other != number), default=0.0)
             )
-        asked = {term for at in dialog.request(state.turn) for term in dialog.messages[at].at}
+        asked = {term for at in dialog.requests[state.turn] for term in dialog.messages[at].at}
         features["explains_request"] = log1p(
             sum(result.terms[t] for t in sorted(asked & result.terms.keys()))
         )
-        features["retrieved_already"] = (self.table, number) in state.rows
-        column = identifier(kb, self.table) or kb.tables[self.table].columns[0]
-        used = column, dialog.records.cell((self.table, number), column)
-        call = Call(state.turn, signature.name, signature.arguments(values_of(context.pointed)), used=used)
-        explains = {term: result.terms[term] for term in sorted(state.fresh.intersection(result.terms))}
+        features["retrieved_already"] = (self.results.table, number) in state.rows
+        column = identifier(kb, self.results.table) or kb.tables[self.results.table].columns[0]
+        used = column, dialog.records.cell((self.results.table, number), column)
+        groups = "call", "call text", signature.name
         return Candidate(
-            signature,
-            call,
-            context.pointed,
-            ("call", "call text", signature.name),
-            features,
-            result,
-            explains,
+            signature, context.call(used=used), context.pointed, groups, features, result, explains
         )

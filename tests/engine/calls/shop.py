@@ -139,3 +139,19 @@ def made(*texts, by=None):
     return [
         (one.call.turn, one.call.tool, one.call.arguments) for one in predicted(dialog("new", *texts), by)
     ]
+
+
+def analysed(*texts):
+    return model().analyse(dialog("new", *texts))
+
+
+def decoded(*texts):
+    return model().calls.decode(analysed(*texts), ())
+
+
+def signature(name):
+    return model().calls.decoder.proposers[name].signature
+
+
+def slot(name, *path):
+    return next(one for one in signature(name).slots if one.path == path)
