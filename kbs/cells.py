@@ -26,6 +26,8 @@ NUMBERS: dict[Notation, re.Pattern[str]] = {
         _AMOUNT.format(r"-?(?:[1-9]\d{0,2}(?:[. \xa0\u202f]\d{3})+|\d+)(?:,\d+)?"), re.ASCII
     ),
 }
+PLAIN_NUMBER = re.compile(r"\d+(?:\.\d\d?)?", re.ASCII)  # the same size in either notation
+ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 TIME = re.compile(r"(\d{1,2})(?::([0-5]\d)(?::\d\d)?|(?=\s*[ap]m))\s*(am|pm)?", re.ASCII)
 TIMESTAMP = re.compile(
     r"(\d{4}-\d\d-\d\d)[t ](\d\d?):([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)?"
@@ -42,6 +44,7 @@ DATE_FORMATS = (
     "%b %d, %Y",
 )
 SLASH_FORMATS: dict[Notation, str] = {"american": "%m/%d/%Y", "european": "%d/%m/%Y"}
+ONES = str.maketrans("23456789", "11111111")
 YEAR = re.compile(r"\d{4}")
 WORDED_TIME = re.compile(r"(?=.*[^\W\d])\D{0,3}\d\d?(?:\D{1,3}\d\d?)?\D{0,6}")
 WORDED_DATE = re.compile(
@@ -64,6 +67,8 @@ def magnitude(kind: Kind, text: str, notation: Notation | None = None) -> float 
     A timestamp is its day's ordinal and a fraction: see `moment`.
     `notation` settles text that reads two ways. Without it 1.234 is below two, and 01/02/2030 is no date.
     """
+    if kind == "number" and PLAIN_NUMBER.fullmatch(text):
+        return float(text)
     text = fold(text)
     if not text.isascii():
         text = re.sub(r"\d", lambda digit: str(int(digit[0])), narrow(text))
@@ -92,6 +97,8 @@ def clock_of(size: float) -> float:
 def notation_of(kind: Kind, cells: Iterable[str]) -> Notation | None:
     """The notation that some of a column's cells can only be read in, unless others need the other one."""
     needed: set[Notation] = set()
+    if kind == "number":  # only its digits' places and its leading zeros tell how a number is written
+        cells = {cell.translate(ONES) for cell in cells}
     for cell in cells if kind in ("number", "date") else ():
         american, european = _readings(kind, fold(cell))
         if (american is None) != (european is None):
@@ -103,6 +110,8 @@ def notation_of(kind: Kind, cells: Iterable[str]) -> Notation | None:
 def ordinal(text: str, spelling: str) -> int | None:
     """The day that the text names in a `strptime` format."""
     try:
+        if spelling == NUMERIC_DATE_FORMATS[0] and ISO_DAY.fullmatch(text):
+            return date.fromisoformat(text).toordinal()  # `strptime` is slow
         return datetime.strptime(text, spelling).toordinal()
     except ValueError:
         return None

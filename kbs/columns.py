@@ -1,8 +1,10 @@
 """One column, indexed so that a condition costs the rows that meet it rather than the table's."""
 
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +24,9 @@ class ColumnIndex:
     """A column as its distinct cells, so that a condition is tested once for each."""
 
     def __init__(self, cells: Iterable[str], kind: Kind, header: str = "") -> None:
-        places: dict[str, int] = {}
+        places: dict[str, int] = defaultdict(count().__next__)
         self.kind, self.header = kind, header
-        self.codes: Rows = np.array([places.setdefault(cell, len(places)) for cell in cells], dtype=np.int32)
+        self.codes: Rows = np.fromiter(map(places.__getitem__, cells), np.int32)
         self.values = list(places)
         self.blank = places.get("", -1)
 
@@ -55,24 +57,35 @@ class ColumnIndex:
         return np.array([places[fold(value)] if value else np.nan for value in self.values], dtype=np.float64)
 
     @cached_property
-    def _equal(self) -> Multimap:
-        return Multimap(self._comparisons())
+    def respelled(self) -> dict[str, str]:
+        """The cells that equal an earlier one, as "pop" does "Pop", with the first one's spelling."""
+        repeats = () if self.kind == "date" else self._equal.repeats()
+        return {self.values[code]: self.values[first] for code, first in repeats}
 
-    def _comparisons(self) -> Iterator[tuple[str, int]]:
-        sizes = self.magnitudes.tolist() if self.kind in ORDERED else [np.nan] * len(self.values)
-        for code, (value, size) in enumerate(zip(self.values, sizes, strict=True)):
-            yield fold(value) if size != size else _size_key(size), code
-            if self.kind == "date" and size % 1 > 0:
-                yield _size_key(size // 1), code
+    @cached_property
+    def _equal(self) -> Multimap:
+        if self.kind not in ORDERED:
+            return Multimap(map(str.lower, map(str.strip, self.values)))  # as `fold`, with no call for each
+        sizes = self.magnitudes.tolist()
+        keys = [_size_key(s) if s == s else fold(value) for value, s in zip(self.values, sizes, strict=True)]
+        timed = [code for code, size in enumerate(sizes) if size % 1 > 0] if self.timed else []
+        return Multimap(keys + [_size_key(sizes[code] // 1) for code in timed], [*range(len(keys)), *timed])
 
     @cached_property
     def _holding(self) -> Multimap:
-        return Multimap((fold(item), code) for code, value in enumerate(self.values) for item in items(value))
+        members = list(map(items, self.values))
+        codes = [code for code, some in enumerate(members) for _ in some]
+        return Multimap((fold(item) for some in members for item in some), codes)
 
     @cached_property
-    def _postings(self) -> tuple[Rows, Rows]:
+    def _postings(self) -> tuple[Rows, Sequence[int]]:
+        """The rows in the order of their codes, and where each code's start."""
         order = np.argsort(self.codes, kind="stable").astype(np.int32)
-        return order, np.searchsorted(self.codes[order], np.arange(len(self.values) + 1)).astype(np.int32)
+        return order, np.bincount(self.codes + 1, minlength=1).cumsum().astype(np.int32).data
+
+    def prepare(self) -> None:
+        """Work out now what a look-up needs, so that forked workers share it."""
+        self.rows_of("")
 
     def rows_with(self, value: str) -> list[int]:
         rows: list[int] = self.rows_of(value).tolist()
@@ -96,8 +109,9 @@ class ColumnIndex:
 
     def _rows(self, codes: Sequence[int]) -> Rows:
         order, starts = self._postings
-        runs = [order[starts[code] : starts[code + 1]] for code in codes]
-        return runs[0] if len(runs) == 1 else np.concatenate([order[:0], *runs])
+        if len(codes) == 1:
+            return order[starts[codes[0]] : starts[codes[0] + 1]]
+        return np.concatenate([order[:0], *(order[starts[code] : starts[code + 1]] for code in codes)])
 
     def size_of(self, text: str) -> float | None:
         size = magnitude(self.kind, text, self.notation)

@@ -81,7 +81,7 @@ class Values:
 
 def _numbers(values: Iterable[str]) -> NDArray[np.int64]:
     """The integers, or those that end codes such as C017, ascending."""
-    return np.unique(np.array([int(one[1]) for one in map(COUNTER.fullmatch, values) if one], dtype=np.int64))
+    return np.sort(np.fromiter({int(one[1]) for one in map(COUNTER.fullmatch, values) if one}, np.int64))
 
 
 class TableColumn(Values):

@@ -49,6 +49,7 @@ class KnowledgeBase:
         self.overruled = dict(roles or {})
         self.overruled_kinds = dict(kinds or {})
         self.overruled_links = {link: holds for link, holds in (links or {}).items() if self._joins(link)}
+        self._by_kind: dict[tuple[str, str, Kind], ColumnIndex] = {}  # copies with other roles share it
         self._revise("kind", self.overruled_kinds)
         self._table_links, self._doubts = find_links(self.tables, self.profiles)
         self._listen(list(dialogs))
@@ -127,10 +128,12 @@ class KnowledgeBase:
         return found.distinct == rows - found.blank > found.blank
 
     def index(self, table: str, column: str) -> ColumnIndex:
-        if (table, column) not in self._indexes:
+        if (found := self._indexes.get((table, column))) is None:
             kind = self.profiles[table][column].kind
-            self._indexes[table, column] = ColumnIndex(self.tables[table].cells[column], kind, column)
-        return self._indexes[table, column]
+            found = self._by_kind.get((table, column, kind))
+            found = found or ColumnIndex(self.tables[table].cells[column], kind, column)
+            self._indexes[table, column] = self._by_kind[table, column, kind] = found
+        return found
 
     def scale(self, table: str, column: str) -> int:
         """What a cell is divided by to give the amount that people say: 100 for money in minor units."""
@@ -155,7 +158,7 @@ class KnowledgeBase:
         index = self.index(table, column)
         if index.kind == "list":
             return list(dict.fromkeys(item for value in index.values for item in items(value)))
-        return [value for value in index.values if value]
+        return list(filter(None, index.values))
 
     def fits(self, query: Query) -> bool:
         """Whether the query's table and columns exist."""

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
-from kbs.quantities import OPENING, Quantity, quantities
-from kbs.reading.ranges import DASH, range_spans
+from kbs.quantities import Quantity, scan_quantities
+from kbs.reading.ranges import range_spans
 from kbs.reading.scan import Found, Scan, scan_of
 from kbs.reading.senses import Sense
 from kbs.reading.vocabulary import ENGLISH, Vocabulary, vocabulary_for
@@ -15,6 +16,8 @@ from kbs.text import Token, is_hangul
 
 
 class Meaning(Enum):
+    __hash__ = object.__hash__  # as for `Sense`
+
     AT_MOST = auto()  # before its amount: "under", "by"
     AT_LEAST = auto()  # "over", "after"
     OR_LESS = auto()  # after its amount: "or less", "以下"
@@ -70,7 +73,7 @@ LIMITS = {
 SIGNS = {"<=": Sense.AT_MOST, "≤": Sense.AT_MOST, "<": Sense.BELOW}
 SIGNS |= {">=": Sense.AT_LEAST, "≥": Sense.AT_LEAST, ">": Sense.ABOVE}
 SIGN = re.compile("(?<![-=])(?:<=|>=|[<>≤≥])")
-MAY_SIGN = re.compile("[<>≤≥+/]")
+MAY_SIGN = re.compile("[-<>≤≥+/]")
 REACH = 4  # tokens from "any" to its "but", and from "lowest" to what it is about
 LONGEST_BRIDGE = 6  # tokens
 ANY_TOPIC = "any"
@@ -84,26 +87,30 @@ def markers(
     `amounts`, the text's quantities, saves reading them again.
     """
     scan = scan_of(text, tokens, language)
-    found = list(_phrases(scan))
-    if amounts is None:
-        amounts = quantities(text, tokens, language=language) if _needs_amounts(scan, found) else ()
-    ranges = [Marker(*span, Meaning.RANGE) for span in range_spans(scan, amounts)]
+    return scan_markers(scan, scan_quantities(scan) if amounts is None else amounts)
+
+
+def scan_markers(scan: Scan, amounts: Sequence[Quantity]) -> list[Marker]:
+    found = [Marker(*span, Meaning.RANGE) for span in range_spans(scan, amounts)] if len(amounts) > 1 else []
+    phrases, signed = _phrases(scan), MAY_SIGN.search(scan.text)
+    if not (phrases or signed):
+        return found
     starts, ends = {amount.first for amount in amounts}, {amount.last for amount in amounts}
-    worded = _negated(scan, [_timely(scan, _sided(options, starts, ends), amounts) for options in found])
+    worded = _negated(scan, [_timely(scan, _sided(options, starts, ends), amounts) for options in phrases])
     # The "until" of "from 2 until 4" and the "after" of "day after tomorrow" are spoken for.
-    spans = [span[:2] for span in ranges] + [amount[:2] for amount in amounts if amount.kind != "number"]
-    taken = {place for span in spans for place in range(*span)}
-    free = [marker for marker in worded if not taken.issuperset(range(marker.first, marker.last))]
-    return sorted([*ranges, *free, *_signs(scan, starts, ends)], key=lambda marker: marker[:2])
+    if spans := [span[:2] for span in found] + [amount[:2] for amount in amounts if amount.kind != "number"]:
+        taken = {place for span in spans for place in range(*span)}
+        worded = [marker for marker in worded if not taken.issuperset(range(marker.first, marker.last))]
+    return sorted([*found, *worded, *(_signs(scan, starts, ends) if signed else ())], key=itemgetter(0, 1))
 
 
-def _phrases(scan: Scan) -> Iterator[list[Marker]]:
+def _phrases(scan: Scan) -> list[list[Marker]]:
     """For each phrase, its meanings."""
-    resume = 0
+    resume, phrases, said, openings = 0, [], scan.said, _openings(scan.vocabulary)
     for place in scan.places(SENSES):
-        if place < resume or scan.tokens[place].inside:
+        senses = openings.get(said[place : place + 2]) or openings.get(said[place : place + 1])
+        if not senses or place < resume or scan.tokens[place].inside:
             continue
-        senses = _senses(scan.vocabulary, scan.said[place])
         found = {s: one for s in senses if (one := scan.at(s, place)) and _stands(scan, s, one)}
         if not found:
             continue
@@ -119,12 +126,18 @@ def _phrases(scan: Scan) -> Iterator[list[Marker]]:
             if one.last == resume and (meaning := MEANINGS[sense][0])
         ]
         if options:
-            yield options
+            phrases.append(options)
+    return phrases
 
 
 @cache
-def _senses(vocabulary: Vocabulary, word: str) -> list[Sense]:
-    return [sense for sense in SENSES if word in vocabulary.starting[sense]]
+def _openings(vocabulary: Vocabulary) -> dict[tuple[str, ...], list[Sense]]:
+    """The senses of the phrases that may start with one or two words. Most "the" and "a" start none."""
+    starts = {sense: {said[:2] for said, _ in vocabulary.phrases(sense)} for sense in SENSES}
+    return {
+        said: [sense for sense in SENSES if said in starts[sense] or said[:1] in starts[sense]]
+        for said in set().union(*starts.values())
+    }
 
 
 def _stands(scan: Scan, sense: Sense, found: Found) -> bool:
@@ -151,17 +164,10 @@ def _header_words(vocabulary: Vocabulary, topics: tuple[str, ...]) -> tuple[str,
     return tuple(dict.fromkeys(word for said, topic in phrases if topic in topics for word in said))
 
 
-def _needs_amounts(scan: Scan, found: list[list[Marker]]) -> bool:
-    numeric = scan.vocabulary.openers(OPENING)
-    count = sum(word[0].isdecimal() or word in numeric for word in scan.said)
-    if not count or found or MAY_SIGN.search(scan.text):
-        return count > 0
-    links = scan.vocabulary.openers((Sense.TO, Sense.AND))
-    return count > 1 and (not links.isdisjoint(scan.said) or "&" in scan.text or bool(DASH.search(scan.text)))
-
-
 def _sided(options: list[Marker], starts: set[int], ends: set[int]) -> Marker:
     """Words such as "at most" and "max" stand before an amount or after it."""
+    if len(options) == 1:
+        return options[0]
     trails = options[0].first in ends and options[0].last not in starts
     return next((option for option in options if (option.meaning in TRAILING) == trails), options[0])
 
@@ -212,8 +218,6 @@ def _signs(scan: Scan, starts: set[int], ends: set[int]) -> Iterator[Marker]:
     for place in scan.places((Sense.FREE,)) if "-" in scan.text else ():
         if scan.gap(place) == "-" and (found := scan.after(Sense.FREE, place)):
             yield Marker(place, found.last, Meaning.NOT_THAT)
-    if not MAY_SIGN.search(scan.text):
-        return
     for place in starts:
         if sign := SIGN.search(scan.gap(place)):
             meaning, strict = MEANINGS[SIGNS[sign[0]]]
@@ -221,6 +225,6 @@ def _signs(scan: Scan, starts: set[int], ends: set[int]) -> Iterator[Marker]:
     for place in ends:
         if scan.gap(place).startswith("+") or scan.word(place - 1).endswith("+"):
             yield Marker(place, place, Meaning.OR_MORE)
-    for place, token in enumerate(scan.tokens):
+    for place, token in enumerate(scan.tokens) if "/" in scan.text else ():
         if token.gap.strip() == "/" and token.text.isalpha() and scan.word(place - 1).isalpha():
             yield Marker(place, place, Meaning.OR)

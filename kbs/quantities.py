@@ -1,6 +1,6 @@
 """Numbers, clock times and dates as people write them: the one reader of messages, cells and the editor."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 
 from kbs.reading.ranges import share
@@ -9,12 +9,8 @@ from kbs.reading.senses import Sense
 from kbs.reading.spans import span_readings
 from kbs.text import Token, is_hangul, tokenize
 
-__all__ = ["Quantity", "quantities", "whole_readings"]
+__all__ = ["Quantity", "quantities", "scan_quantities", "whole_readings"]
 
-OPENING = (
-    *(Sense.NUMBER, Sense.ARTICLE, Sense.ORDINAL, Sense.MULTIPLIER, Sense.NAMED_TIME, Sense.MONTH),
-    *(Sense.WEEKDAY, Sense.SHORT_WEEKDAY, Sense.SHIFTED_WEEKDAY, Sense.RELATIVE_DAY, Sense.RELATIVE_MONTH),
-)
 LONGEST_VALUE = 80  # characters
 
 
@@ -29,24 +25,27 @@ def quantities(
 
     `numerals` are further words for numbers. `today` is the day that "tomorrow" is counted from.
     """
-    scan = scan_of(text, tokens, language, today)
-    openers, parts = scan.vocabulary.openers(OPENING), scan.vocabulary.parts
+    return scan_quantities(scan_of(text, tokens, language, today), numerals)
+
+
+def scan_quantities(scan: Scan, numerals: Mapping[str, int] | None = None) -> list[Quantity]:
+    said, resume = scan.said, 0
     found: list[Quantity] = []
-    resume = 0
-    starts = [(p, w) for p, w in enumerate(scan.said) if w in openers or w[0].isdecimal() or parts(w)]
-    starts += [(p, w) for p, w in enumerate(scan.said) if w in numerals] if numerals else []
-    for place, word in sorted(set(starts)) if numerals else starts:
+    starts: Iterable[int] = scan.vocabulary.opens.places(said)
+    if numerals and not numerals.keys().isdisjoint(said):
+        starts = sorted({*starts, *(place for place, word in enumerate(said) if word in numerals)})
+    for place in starts:
         if place < resume:
             continue
         here = span_readings(scan, place) if _may_start(scan, place) else []
-        if not here and numerals and word in numerals:
-            here = [Quantity(place, place + 1, "number", numerals[word])]
+        if not here and numerals and said[place] in numerals:
+            here = [Quantity(place, place + 1, "number", numerals[said[place]])]
         if here:
             while found and _is_its_weekday(scan, found[-1], here[0]):
                 found.pop()
             found += here
             # A shorter reading leaves the words after it to be read: "five to six" may be a range.
-            resume = here[0].last if here[0].relative else min(quantity.last for quantity in here)
+            resume = here[0].last if len(here) == 1 or here[0].relative else min([one.last for one in here])
     return share(scan, found) if len(found) > 1 else found
 
 
@@ -54,8 +53,8 @@ def whole_readings(text: str, language: str = "en") -> list[Quantity]:
     """The readings that take in all of a text, such as a cell."""
     if len(text) > LONGEST_VALUE or not (tokens := tokenize(text)):
         return []
-    lead = scan_of(text, tokens, language).at(Sense.DAY_LEAD, 0)
-    found = quantities(text, tokens, language=language)
+    scan = scan_of(text, tokens, language)
+    lead, found = scan.at(Sense.DAY_LEAD, 0), scan_quantities(scan)
     return [q for q in found if q.first <= (lead.last if lead else 0) and q.last == len(tokens)]
 
 

@@ -3,12 +3,17 @@
 import json
 import re
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import accumulate, chain, compress, count, repeat
+from operator import not_
 from typing import Any, NamedTuple
 
 import Stemmer
+
+from kbs.memo import Memo
 
 ENGLISH: dict[str, Any] = json.loads(files("kbs").joinpath("english.json").read_text("utf-8"))
 """Word lists that give English a head start. Other languages learn the same from the logs."""
@@ -23,8 +28,14 @@ SIGNED = r"(?<![A-Za-z])(?:[A-Za-z]{1,2}(?:\+\+|[+#](?![A-Za-z0-9]))|[A-Za-z](?:
 """C++ is not C#, nor A- an A."""
 COMMONEST = r"[A-Za-z]{2,}+(?=[ .,?!]|\Z)"  # changes no token, and spares most words the tests after it
 TOKEN = re.compile(
-    rf"{COMMONEST}|\d{{1,2}}:\d\d(?!\d)|\d+(?:[.,]\d+)*|[{UNSPACED}]|{SIGNED}|{LETTERS}(?:{CONTRACTION})?|\?"
+    rf"(?![ .,])({COMMONEST}|\d{{1,2}}:\d\d(?!\d)|\d+(?:[.,]\d+)*|[{UNSPACED}]|{SIGNED}"
+    rf"|{LETTERS}(?:{CONTRACTION})?|\?)"
 )
+UNPUNCTUATED = re.compile(
+    r"#?(?:[A-Za-z]++(?:[-.]\b)?|\d++(?![.,:]\d)\.?|[ _@/()]|(?<![A-Za-z])-)*+", re.ASCII
+)
+"""Text whose tokens are its letters and digits, and nothing else."""
+PUNCTUATION = b" #()-./@_"
 IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 EMAIL = r"(?<![A-Za-z0-9._%+-])[A-Za-z0-9._%+-]++@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)+"
@@ -39,7 +50,8 @@ CODE = r"""(?<![A-Za-z0-9_])(?:
       [A-Za-z0-9]*+(?:-[A-Z0-9]++)*
 )"""
 IDENTIFIER = re.compile(f"{EMAIL}|{PHONE}|{CODE}", re.VERBOSE)
-MAY_IDENTIFY = re.compile(r"[\d@_]")
+STRETCH = re.compile(r"[\d@_](?:[^ ]++| (?![A-Za-z]))*+")
+ASCII_STRETCH = re.compile(STRETCH.pattern, re.ASCII)  # is found three times as fast
 
 WIDE_COMMA = re.compile("(?<=[０-９])，(?=[０-９])")  # any other ends a clause, with no space after it
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F) if wide != ord("，")}
@@ -50,7 +62,7 @@ PLAIN |= str.maketrans({"œ": "oe", "æ": "ae"})
 NASAL = re.compile("[ङञणनम]्(?=[क-घच-झट-ढत-धप-भ])")  # Hindi writes it as a letter or as a dot: हिन्दी, हिंदी
 ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
 CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
-SHORT = 24  # characters of a cell or a name, which is met again and again
+SHORT = 24  # characters of a cell, a name or a word, which is met again and again
 
 
 class Token(NamedTuple):
@@ -68,10 +80,6 @@ class Token(NamedTuple):
     inside: bool = False
 
 
-_token = partial(tuple.__new__, Token)  # a named tuple's own constructor takes a third of tokenizing
-
-
-@lru_cache(50_000)
 def _normal(word: str) -> str:
     if word.isascii() and word.isalnum():
         return word.lower()
@@ -80,36 +88,61 @@ def _normal(word: str) -> str:
     return re.sub(r"\d", lambda digit: str(int(digit[0])), unicodedata.normalize("NFC", bare)) or word
 
 
+_normals = Memo(_normal)
+
+
 def narrow(text: str) -> str:
     """The text with full-width forms and Arabic number marks as ASCII has them, each in its place."""
     return text if text.isascii() else WIDE_COMMA.sub(",", text).translate(NARROW)
 
 
+@lru_cache(1)  # a message is searched for each kind of identifier in turn
+def stretches(text: str) -> list[tuple[int, int]]:
+    """Where identifiers can be: from a word with a digit, `@` or `_` up to one that starts with a letter."""
+    found = (ASCII_STRETCH if text.isascii() else STRETCH).finditer(text)
+    return [(text.rfind(" ", 0, one.start()) + 1, one.end()) for one in found]
+
+
 def tokenize(text: str) -> list[Token]:
     """Words, numbers, clock times and question marks; one token a character in unspaced scripts."""
     text = narrow(text)
-    identifiers = IDENTIFIER.finditer(text) if MAY_IDENTIFY.search(text) else ()
-    within = set[int]()
-    for found in identifiers:
-        within.update(range(found.start() + 1, found.end()))
-    tokens, previous = [], 0
-    for found in TOKEN.finditer(text):
-        (start, end), typed = found.span(), found[0]
-        inside = start in within and previous in within
-        tokens.append(_token((_normal(typed), start, end, text[previous:start], typed, inside)))
-        previous = end
-    return tokens
+    parts = TOKEN.split(text)
+    typed, edges = parts[1::2], list(accumulate(map(len, parts)))
+    starts, ends, inside = edges[:-1:2], edges[1::2], [False] * len(typed)
+    for stretch in stretches(text):
+        for found in IDENTIFIER.finditer(text, *stretch):
+            for place in range(bisect_right(ends, found.start()) + 1, bisect_left(starts, found.end())):
+                inside[place] = True
+    fields = zip(map(_normals.__getitem__, typed), starts, ends, parts[::2], typed, inside)  # noqa: B905
+    return list(map(tuple.__new__, repeat(Token), fields))  # a named tuple's own constructor runs in Python
 
 
 def words(text: str) -> tuple[str, ...]:
-    return _kept_words(text) if len(text) <= SHORT else _words(text)
+    if len(text) <= SHORT:
+        return _kept_words[text]
+    chunks = text.split(" ")
+    if " ++" in text or max(map(len, chunks)) > SHORT:  # the one token with a space in it
+        return _words(text)
+    return tuple(chain.from_iterable(map(_kept_words.__getitem__, chunks)))
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(map(_normal, TOKEN.findall(narrow(text))))
+    return tuple(map(_normals.__getitem__, TOKEN.findall(narrow(text))))
 
 
-_kept_words = lru_cache(20_000)(_words)
+_kept_words = Memo(_words)
+
+
+def run_together(texts: Sequence[str]) -> list[str]:
+    """Each text's words with nothing between them, and no question marks. A whole column is done at once."""
+    plain = list(texts)
+    others = list(compress(count(), map(not_, map(UNPUNCTUATED.fullmatch, plain))))
+    for place in others:
+        plain[place] = ""
+    keys = "\n".join(plain).encode().lower().translate(None, PUNCTUATION).decode().split("\n")[: len(plain)]
+    for place in others:
+        keys[place] = "".join(_words(texts[place])).replace("?", "")
+    return keys
 
 
 def text_of(tokens: Sequence[Token]) -> str:
@@ -126,7 +159,7 @@ def stem(word: str, language: str) -> str:
 @cache
 def _stemmer(language: str) -> Any:
     try:
-        return Stemmer.Stemmer(language)
+        return Stemmer.Stemmer(language, maxCacheSize=0)  # its cache is slower than stemming
     except KeyError:
         return None
 
@@ -142,7 +175,7 @@ def header_words(header: str) -> tuple[str, ...]:
 
 
 def is_unspaced(word: str) -> bool:
-    return IS_UNSPACED.match(word) is not None
+    return not word.isascii() and IS_UNSPACED.match(word) is not None
 
 
 def is_hangul(word: str) -> bool:

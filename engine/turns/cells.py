@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from kbs.cells import items
@@ -44,6 +44,12 @@ class Cells:
         for found in self._piece_rows:
             if said := words(found[2]):
                 self.pieces[said[0]].append((said, found))
+        self.respelled: dict[tuple[str, str], dict[str, str]] = {}  # of the columns of single values
+        for table, columns in kb.profiles.items():
+            for name, profile in columns.items():
+                kb.index(table, name).prepare()
+                if (table, name) not in self.structured and profile.kind != "list":
+                    self.respelled[table, name] = kb.index(table, name).respelled
         self.rows = lru_cache(CACHED)(self._rows)
         self.share = lru_cache(CACHED)(self._share)
         self.uniqueness = lru_cache(CACHED)(self._uniqueness)
@@ -71,14 +77,11 @@ class Cells:
         """The plain way to ask for a value."""
         return Condition(column, "contains" if self.kind(table, column) == "list" else "=", value)
 
-    def values(self, table: str, column: str, row: int) -> Iterator[str]:
+    def values(self, table: str, column: str, row: int) -> Sequence[str]:
         cell = self.kb.tables[table].cells[column][row]
-        if (table, column) in self.structured:
-            yield from _pieces(cell)
-        elif self.kind(table, column) == "list":
-            yield from items(cell)
-        elif cell:
-            yield self.spelling(table, column, cell)
+        if (respelled := self.respelled.get((table, column))) is None:
+            return _pieces(cell) if (table, column) in self.structured else items(cell)
+        return [respelled.get(cell, cell) if respelled else cell] if cell else []
 
     def _rows(self, table: str, column: str, value: str) -> Sequence[int]:
         """A view of the column's index, so that a value in many rows is not copied."""
@@ -95,7 +98,7 @@ class Cells:
 
     def _of_row(self, table: str, row: int) -> frozenset[Cell]:
         columns = self.kb.profiles[table]
-        return frozenset((table, c, value) for c in columns for value in self.values(table, c, row))
+        return frozenset([(table, c, value) for c in columns for value in self.values(table, c, row)])
 
     def _inner(self, table: str, row: int) -> frozenset[str]:
         """The words of the row's cells that have several."""

@@ -1,6 +1,6 @@
 """Dialogs read against the tables."""
 
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -13,8 +13,9 @@ from engine.turns.headers import Headers
 from engine.turns.text import Text
 from kbs.knowledge import KnowledgeBase
 from kbs.linking import Linker, Mention, mention_at
-from kbs.markers import Marker, Meaning, markers
-from kbs.quantities import Quantity, quantities
+from kbs.markers import Marker, Meaning, scan_markers
+from kbs.quantities import Quantity, scan_quantities
+from kbs.reading.scan import Scan, scan_of
 from kbs.text import Token, tokenize, words
 
 MOST_TOKENS = 600  # of a message; the rest of a longer one is pasted text, not a request or a report
@@ -78,16 +79,11 @@ def _indexed(kb: KnowledgeBase, language: str) -> tuple[Cells, Headers, Linker]:
 @lru_cache(ONE_DIALOG)
 def _parsed(
     content: str, today: date | None, language: str, numerals: frozenset[tuple[str, int]]
-) -> tuple[Sequence[Token], tuple[str, ...], Sequence[Quantity], Sequence[Marker]]:
+) -> tuple[Scan, Sequence[Quantity], Sequence[Marker]]:
     """All that needs no table. The two decoders' readers take each dialog in turn, and share it."""
-    tokens = tokenize(content)[:MOST_TOKENS]
-    amounts = quantities(content, tokens, dict(numerals), language, today)
-    return (
-        tokens,
-        tuple([token.text for token in tokens]),
-        amounts,
-        markers(content, tokens, language, amounts),
-    )
+    scan = scan_of(content, tokenize(content)[:MOST_TOKENS], language, today)
+    amounts = scan_quantities(scan, dict(numerals) if numerals else None)
+    return scan, amounts, scan_markers(scan, amounts)
 
 
 class Reader:
@@ -107,32 +103,51 @@ class Reader:
         self.kb, self.language, self.numerals, self.cached = kb, language, numerals, cached
         self._denials, self._numerals = frozenset(denials), frozenset(numerals.items())
         self.cells, self.headers, self.linker = _indexed(kb, language)
-        self.text = lru_cache(cached)(self._text)
+        self._texts: OrderedDict[str | tuple[str, date | None], Text] = OrderedDict()
+        self._is_respelled = bool(self.cells.structured) or any(self.cells.respelled.values())
 
     def read(self, dialog: Dialog) -> Transcript:
-        started = dialog.key("started")
+        started = _day(dialog.key("started"))
         texts = [
-            self.text("" if message.role == "system" else message.content, _day(message.time or started))
-            for message in dialog.messages
+            self.text("" if m.role == "system" else m.content, _day(m.time) if m.time else started)
+            for m in dialog.messages
         ]
         return Transcript(dialog, texts)
 
-    def _text(self, content: str, today: date | None) -> Text:
-        tokens, said, amounts, marked = _parsed(content, today, self.language, self._numerals)
-        linked = (m for m in self.linker.mentions(tokens, amounts) if m.place not in self.cells.structured)
-        spelled = (
-            m if (value := self.cells.spelling(*m.cell)) == m.value else m._replace(value=value)
-            for m in linked
-        )
-        mentions = [*dict.fromkeys(spelled), *_matches(tokens, said, self.cells.pieces, "piece")]
-        held = {(m.table, m.column, m.last) for m in mentions if m.how != "partial"}
-        codes = [
-            m for m in self.linker.lookalikes(content, tokens) if (m.table, m.column, m.last) not in held
-        ]
-        if not self._denials.isdisjoint(said):
+    def text(self, content: str, today: date | None) -> Text:
+        """A text that counts no date from `today` is the same one on any day."""
+        key = content if content in self._texts else (content, today)
+        if found := self._texts.get(key):
+            self._texts.move_to_end(key)
+            return found
+        scan, amounts, marked = _parsed(content, today, self.language, self._numerals)
+        found = self._texts[key if scan.dated else content] = self._linked(content, scan, amounts, marked)
+        if len(self._texts) > self.cached:
+            self._texts.popitem(last=False)
+        return found
+
+    def _linked(
+        self, content: str, scan: Scan, amounts: Sequence[Quantity], marked: Sequence[Marker]
+    ) -> Text:
+        tokens, said = scan.tokens, scan.said
+        mentions = self.linker.scan_mentions(scan, amounts)
+        if self._is_respelled:
+            mentions = [self._respelled(m) for m in mentions if m.place not in self.cells.structured]
+        if len(mentions) > 1:
+            mentions = list(dict.fromkeys(mentions))
+        if self.cells.pieces:
+            mentions += _matches(tokens, said, self.cells.pieces, "piece")
+        if codes := list(self.linker.lookalikes(content, tokens)):
+            held = {(m.table, m.column, m.last) for m in mentions if m.how != "partial"}
+            codes = [m for m in codes if (m.table, m.column, m.last) not in held]
+        if self._denials and not self._denials.isdisjoint(said):
             denied = (at for at, word in enumerate(said) if word in self._denials)
             marked = [*marked, *(Marker(at, at + 1, Meaning.NOT) for at in denied)]
         return Text(content, tokens, said, amounts, mentions, codes, marked, self.headers.said(said))
+
+    def _respelled(self, m: Mention) -> Mention:
+        respelled = self.cells.respelled.get(m.place, {})
+        return m._replace(value=respelled[m.value]) if m.value in respelled else m
 
 
 class Glossary:

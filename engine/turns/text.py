@@ -28,7 +28,7 @@ CURRENCIES = frozenset("$€£¥₹₩₽₺")
 SIGNS = CURRENCIES | {"%", "#"}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Text:
     content: str
     tokens: Sequence[Token]

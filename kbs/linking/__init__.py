@@ -14,8 +14,9 @@ from kbs.linking.names import NameIndex
 from kbs.linking.people import PeopleIndex
 from kbs.linking.shapes import ShapeIndex
 from kbs.linking.worded import WordedIndex
-from kbs.quantities import Quantity, quantities
-from kbs.text import Token, tokenize
+from kbs.quantities import Quantity, scan_quantities
+from kbs.reading.scan import Scan, scan_of
+from kbs.text import Token, text_of, tokenize
 
 __all__ = ["CLOSENESS", "Linker", "Mention", "mention_at"]
 
@@ -42,13 +43,18 @@ class Linker:
 
     def link(self, text: str, today: date | None = None) -> list[Mention]:
         """Every cell that the text may mention. Mentions can overlap."""
-        tokens = tokenize(text)
-        return self.mentions(tokens, quantities(text, tokens, language=self.language, today=today))
+        scan = scan_of(text, tokenize(text), self.language, today)
+        return self.scan_mentions(scan, scan_quantities(scan))
 
     def mentions(self, tokens: Sequence[Token], amounts: Sequence[Quantity]) -> list[Mention]:
-        found, sized = self._names.mentions(tokens), self._amounts.mentions(tokens, amounts)
-        others = [*self._identifiers.mentions(tokens), *self._worded.mentions(tokens, amounts)]
-        others += [*self._people.mentions(tokens), *self._fragments.mentions(tokens, found + others + sized)]
+        return self.scan_mentions(scan_of(text_of(tokens), tokens, self.language), amounts)
+
+    def scan_mentions(self, scan: Scan, amounts: Sequence[Quantity]) -> list[Mention]:
+        found, sized = self._names.mentions(scan), self._amounts.mentions(scan, amounts)
+        others = self._identifiers.mentions(scan)
+        others += self._worded.mentions(scan.tokens, amounts) if amounts else ()
+        others += self._people.mentions(scan)
+        others += self._fragments.mentions(scan, found + others + sized)
         return (_merged(found, others) if others else found) + sized
 
     def bounds(self, tokens: Sequence[Token], amounts: Sequence[Quantity]) -> Iterator[Mention]:

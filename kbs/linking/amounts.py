@@ -1,27 +1,30 @@
 """Quantities as cells and bounds of the columns of numbers, times and dates."""
 
+from array import array
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
-from functools import cached_property, lru_cache
-from statistics import median
-from typing import NamedTuple
+from itertools import chain
+from typing import Literal
+
+import numpy as np
 
 from kbs.cells import clock_of, moment
 from kbs.columns import ColumnIndex
-from kbs.linking.identifiers import mostly
-from kbs.linking.mentions import Mention, mention_at
+from kbs.linking.identifiers import MOST_SHARE
+from kbs.linking.mentions import Mention, Place, mention_at
 from kbs.measures import MINOR, Measure, is_money, measure_of
+from kbs.memo import Memo
 from kbs.quantities import Quantity
 from kbs.reading.amounts import EVERYDAY_ORDINALS
 from kbs.reading.relative_dates import stamp, unstamp
-from kbs.reading.scan import scan_of
+from kbs.reading.scan import Scan
 from kbs.reading.senses import Sense
 from kbs.reading.times import HOUR
 from kbs.reading.units import CENT, MONEY, ORDINAL, dimension, tidy
 from kbs.spelling import decimal, spell
-from kbs.text import Token, header_words, stem, text_of
+from kbs.text import Token, header_words, stem
 
 FEWEST_BOUNDED = 3  # distinct cells
 SLACK = 0.5  # of a column's least and greatest number, within which an amount may bound it
@@ -35,85 +38,105 @@ LEAST_MINOR = 1000  # the median of a column in minor units
 CLOCK_REACH = 2  # tokens between a date and its time
 NEIGHBOURS = 8  # readings, among which those are
 SECOND = 1 / 60
+IMPLYING = (Sense.FREE, Sense.ARTICLE, Sense.ORDINAL)
+Amount = tuple[Literal["number", "time", "date"], float, str, bool]
+"""A quantity's kind, value and unit, and whether it is the only reading of its kind."""
+Reading = tuple[Quantity, int, Amount, Sequence[Quantity], Sequence[Quantity]]
+"""A quantity, with its rank among the readings of its kind. Beside a date are the readings of clocks, and
+those of hours that may as well be bare numbers."""
 
 
-@dataclass(frozen=True, eq=False)
 class Ordered:
-    """A column, with its cells by their whole size: a timestamp is under its day."""
+    """A column, with one cell of each size. They go by their whole size: a timestamp is under its day."""
 
-    table: str
-    name: str
-    index: ColumnIndex
-    measure: Measure
-    cells: dict[float, list[tuple[float, str]]]
-    low: float
-    high: float
+    def __init__(self, place: Place, index: ColumnIndex, language: str) -> None:
+        self.table, self.name = place
+        self.index, self.kind = index, index.kind
+        self.measure = measure_of(self.name, index.values, language) if self.kind == "number" else Measure()
+        sized = np.flatnonzero(~np.isnan(index.magnitudes))
+        sizes, firsts = np.unique(index.magnitudes[sized], return_index=True)
+        lasts = sized[::-1][np.unique(index.magnitudes[sized[::-1]], return_index=True)[1]]
+        wholes = np.floor(sizes) if self.kind == "date" else sizes
+        order = np.lexsort((firsts, wholes))
+        self.wholes, self._sizes = array("d", wholes[order].tobytes()), array("d", sizes[order].tobytes())
+        self._codes = array("i", lasts[order].astype("i").tobytes())
+        self.low, self.high = self.wholes[0], self.wholes[-1]
+        self.may_be_bounded = index.timed or len(sizes) >= FEWEST_BOUNDED
+
+    def cells(self, whole: float) -> list[tuple[float, str]]:
+        """Each with its size."""
+        start = bisect_left(self.wholes, whole)
+        places = range(start, bisect_right(self.wholes, whole, start))
+        return [(self._sizes[place], self.index.values[self._codes[place]]) for place in places]
 
 
 class AmountIndex:
-    def __init__(self, columns: Mapping[tuple[str, str], ColumnIndex], language: str) -> None:
+    def __init__(self, columns: Mapping[Place, ColumnIndex], language: str) -> None:
         self._language = language
         self._columns: dict[str, list[Ordered]] = defaultdict(list)
         self._counted: dict[str, list[Ordered]] = defaultdict(list)  # by the stems of their headers
-        for (table, name), index in columns.items():
-            cells: dict[float, list[tuple[float, str]]] = defaultdict(list)
-            for size, value in dict(zip(index.magnitudes.tolist(), index.values, strict=True)).items():
-                if size == size:
-                    cells[int(size) if index.kind == "date" else size].append((size, value))
-            if cells:
-                measure = measure_of(name, index.values, language) if index.kind == "number" else Measure()
-                column = Ordered(table, name, index, measure, dict(cells), min(cells), max(cells))
-                self._columns[index.kind].append(column)
-                for word in header_words(name) if index.kind == "number" else ():
+        for place, index in columns.items():
+            if not np.isnan(index.magnitudes).all():
+                self._columns[index.kind].append(column := Ordered(place, index, language))
+                for word in header_words(column.name) if index.kind == "number" else ():
                     self._counted[stem(word, language)].append(column)
-        self._free = [c for c in self._columns["number"] if c.measure.dimension == MONEY and 0 in c.cells]
+        self._free = [c for c in self._columns["number"] if c.measure.dimension == MONEY and c.cells(0)]
         self._unmarked = [c for c in self._columns["number"] if _may_be_minor(c, language)]
-        self._cells = lru_cache(100_000)(self._cells_of)
-        self._bounds = lru_cache(100_000)(self._bounds_of)
+        self._by_clock = _by_clock([column for column in self._columns["date"] if column.index.timed])
+        self._cells, self._bounds = Memo(self._cells_of), Memo(self._bounds_of)
 
-    def mentions(self, tokens: Sequence[Token], amounts: Sequence[Quantity]) -> list[Mention]:
+    def mentions(self, scan: Scan, amounts: Sequence[Quantity]) -> list[Mention]:
+        found = self._held(scan.tokens, amounts) if amounts else []
+        if amounts and self._by_clock:
+            found += self._by_time(scan.tokens, amounts)
+        for place in scan.places(IMPLYING) if self._free or self._counted else ():
+            found += self._implied(scan, place)
+        return found
+
+    def _held(self, tokens: Sequence[Token], amounts: Sequence[Quantity]) -> list[Mention]:
         found: dict[tuple[int, Ordered, str], Mention] = {}
-        for amount, rank, alone, clocks, hours in _in_context(amounts):
-            for column, size, value, unit in self._cells(amount._replace(first=0, last=0), alone):
-                first, last = amount.first, amount.last
-                if column.index.kind == "date":
+        for quantity, rank, amount, clocks, hours in _in_context(amounts):
+            for column, size, value, unit, is_crowded in self._cells[amount]:
+                first, last = quantity.first, quantity.last
+                if column.kind == "date":
                     timed = size % 1 > 0
-                    if clock := next((c for c in clocks + hours if timed and _is_at(size, c.value)), None):
+                    if clock := timed and next((c for c in (*clocks, *hours) if _is_at(size, c.value)), None):
                         first, last = min(first, clock.first), max(last, clock.last)
-                    elif (timed and clocks) or len(column.cells[int(size)]) > MOST_MOMENTS:
+                    elif (timed and clocks) or is_crowded:
                         continue
                 mention = mention_at(
-                    tokens, first, last, column.table, column.name, value, column.index.kind, unit, rank
-                )
-                found.setdefault((first, column, value), mention)
-        by_time = self._by_time(tokens, amounts) if self._by_clock else ()
-        return [*found.values(), *by_time, *self._implied(tokens)]
-
-    def bounds(self, tokens: Sequence[Token], amounts: Sequence[Quantity]) -> list[Mention]:
-        found: dict[tuple[int, Ordered, str], Mention] = {}
-        for amount, rank, alone, clocks, _ in _in_context(amounts):
-            for column, size, value, unit in self._bounds(amount._replace(first=0, last=0), alone):
-                first, last = amount.first, amount.last
-                if column.index.timed and clocks:
-                    first, last = min(first, clocks[0].first), max(last, clocks[0].last)
-                    value = spell(column.index, moment(int(size), clocks[0].value))
-                mention = mention_at(
-                    tokens, first, last, column.table, column.name, value, amount.kind, unit, rank
+                    tokens, first, last, column.table, column.name, value, column.kind, unit, rank
                 )
                 found.setdefault((first, column, value), mention)
         return list(found.values())
 
-    def _cells_of(self, amount: Quantity, alone: bool) -> list[tuple[Ordered, float, str, bool]]:
-        sizes = [*self._sizes(amount, alone), *self._as_minor(amount)]
+    def bounds(self, tokens: Sequence[Token], amounts: Sequence[Quantity]) -> list[Mention]:
+        found: dict[tuple[int, Ordered, str], Mention] = {}
+        for quantity, rank, amount, clocks, _ in _in_context(amounts):
+            for column, size, value, unit in self._bounds[amount]:
+                first, last = quantity.first, quantity.last
+                if clocks and column.index.timed:
+                    first, last = min(first, clocks[0].first), max(last, clocks[0].last)
+                    value = spell(column.index, moment(int(size), clocks[0].value))
+                mention = mention_at(
+                    tokens, first, last, column.table, column.name, value, column.kind, unit, rank
+                )
+                found.setdefault((first, column, value), mention)
+        return list(found.values())
+
+    def _cells_of(self, said: Amount) -> list[tuple[Ordered, float, str, bool, bool]]:
+        amount = Quantity(0, 0, *said[:3])
+        sizes = [*self._sizes(amount, said[3]), *self._as_minor(amount)]
         if amount.kind == "date" and amount.value:  # "May 28" for a cell that says "28th"
             ordinals = [column for column in self._columns["number"] if column.measure.unit == ORDINAL]
             sizes += [(column, unstamp(amount.value)[2], True) for column in ordinals]
-        return [(column, *cell, unit) for column, size, unit in sizes for cell in column.cells.get(size, ())]
+        found = [(column, column.cells(size), unit) for column, size, unit in sizes]
+        return [(c, *cell, unit, len(cells) > MOST_MOMENTS) for c, cells, unit in found for cell in cells]
 
-    def _bounds_of(self, amount: Quantity, alone: bool) -> list[tuple[Ordered, float, str, bool]]:
+    def _bounds_of(self, said: Amount) -> list[tuple[Ordered, float, str, bool]]:
         nearest: dict[Ordered, tuple[float, bool]] = {}
-        for column, size, unit in self._sizes(amount, alone):
-            if (len(column.cells) >= FEWEST_BOUNDED or column.index.timed) and _is_near(column, size, unit):
+        for column, size, unit in self._sizes(Quantity(0, 0, *said[:3]), said[3]):
+            if column.may_be_bounded and _is_near(column, size, unit):
                 # Of the years that a date may be in, the latest that the column reaches.
                 inside = column.low <= size <= column.high
                 if (
@@ -142,20 +165,8 @@ class AmountIndex:
         """Money that a column of unnamed units lacks as it is said, but may hold in minor units."""
         is_sum = dimension(amount.unit) == MONEY or (not amount.unit and amount.value % 1)
         for column in self._unmarked if is_sum and amount.kind == "number" and amount.unit != CENT else ():
-            if amount.value % 1 or amount.value not in column.cells:
+            if amount.value % 1 or not column.cells(amount.value):
                 yield column, tidy(MINOR * amount.value), False
-
-    @cached_property
-    def _by_clock(self) -> dict[int, list[tuple[Ordered, str]]]:
-        """Timestamps by their minute of the day, where few share it."""
-        found: dict[int, list[tuple[Ordered, str]]] = defaultdict(list)
-        for column in (column for column in self._columns["date"] if column.index.timed):
-            minutes: dict[int, list[str]] = defaultdict(list)
-            for size, value in (cell for cells in column.cells.values() for cell in cells if cell[0] % 1):
-                minutes[int(clock_of(size))].append(value)
-            for minute, values in minutes.items():
-                found[minute] += [(column, value) for value in values if len(values) <= MOST_AT_A_TIME]
-        return dict(found)
 
     def _by_time(self, tokens: Sequence[Token], amounts: Sequence[Quantity]) -> Iterator[Mention]:
         """Timestamps that are told by their time alone. Beside a date, it is the date that finds them."""
@@ -169,64 +180,62 @@ class AmountIndex:
                             tokens, one.first, one.last, column.table, column.name, value, "partial"
                         )
 
-    def _implied(self, tokens: Sequence[Token]) -> Iterator[Mention]:
+    def _implied(self, scan: Scan, place: int) -> list[Mention]:
         """Words that are numbers only for some columns: "free" for a price, "second" before "floor"."""
-        if not (self._free or self._counted):
-            return
-        scan = scan_of(text_of(tokens), tokens, self._language)
-        for place in scan.places((Sense.FREE, Sense.ARTICLE, Sense.ORDINAL)):
-            article = scan.at(Sense.NUMBER, place) and scan.at(Sense.ARTICLE, place)  # "une chambre"
-            if found := scan.at(Sense.FREE, place):
-                columns, size = self._free, 0
-            elif found := article or scan.at(Sense.ORDINAL, place):
-                noun = scan.word(scan.past(Sense.COUNTER, found.last))
-                columns, size = self._counted.get(stem(noun, self._language), []), found.value
-                columns = (
-                    columns if article or size <= EVERYDAY_ORDINALS else []
-                )  # the rest are read anywhere
-            else:
-                continue
-            for column in columns:
-                for _, value in column.cells.get(size, ()):
-                    yield mention_at(tokens, place, found.last, column.table, column.name, value, "number")
+        article = scan.at(Sense.NUMBER, place) and scan.at(Sense.ARTICLE, place)  # "une chambre"
+        if found := scan.at(Sense.FREE, place):
+            columns, size = self._free, 0
+        elif (found := article or scan.at(Sense.ORDINAL, place)) and (
+            article or found.value <= EVERYDAY_ORDINALS  # the rest are read anywhere
+        ):
+            noun = scan.word(scan.past(Sense.COUNTER, found.last))
+            columns, size = self._counted.get(stem(noun, self._language), []), found.value
+        else:
+            return []
+        return [
+            mention_at(scan.tokens, place, found.last, column.table, column.name, value, "number")
+            for column in columns
+            for _, value in column.cells(size)
+        ]
 
 
-class Reading(NamedTuple):
-    """A quantity with its `rank` among the readings of its kind, and whether it is the only one.
-
-    Beside a date are the readings of `clocks`, and of `hours` that may as well be bare numbers.
-    """
-
-    amount: Quantity
-    rank: int
-    alone: bool
-    clocks: list[Quantity]
-    hours: list[Quantity]
+def _by_clock(columns: Sequence[Ordered]) -> dict[int, list[tuple[Ordered, str]]]:
+    """Timestamps by their minute of the day, where few share it."""
+    found: dict[int, list[tuple[Ordered, str]]] = defaultdict(list)
+    for column in columns:
+        minutes: dict[int, list[str]] = defaultdict(list)
+        days = dict.fromkeys(int(size) for size in column.index.magnitudes.tolist() if size == size)
+        for size, value in chain.from_iterable(map(column.cells, days)):
+            if size % 1:
+                minutes[int(clock_of(size))].append(value)
+        for minute, values in minutes.items():
+            if len(values) <= MOST_AT_A_TIME:
+                found[minute] += [(column, value) for value in values]
+    return dict(found)
 
 
 def _in_context(amounts: Sequence[Quantity]) -> Iterator[Reading]:
     alike: dict[tuple[int, str], list[Quantity]] = {}
-    for amount in amounts:
-        alike.setdefault((amount.first, amount.kind), []).append(amount)
-    for place, amount in enumerate(amounts):
-        readings = alike[amount.first, amount.kind]
-        found = Reading(amount, readings.index(amount), len(readings) == 1, [], [])
-        if amount.kind == "date":
-            near = [
-                q for q in amounts[max(0, place - NEIGHBOURS) : place + NEIGHBOURS] if _is_beside(amount, q)
-            ]
-            counts = {q[:2] for q in near if q.kind == "number" and not q.unit}
-            for time in (q for q in near if q.kind == "time"):
-                (found.hours if time[:2] in counts else found.clocks).append(time)
-        yield found
+    for one in amounts:
+        alike.setdefault((one.first, one.kind), []).append(one)
+    for place, one in enumerate(amounts):
+        readings = alike[one.first, one.kind]
+        clocks: list[Quantity] = []
+        hours: list[Quantity] = []
+        if one.kind == "date":
+            near = amounts[max(0, place - NEIGHBOURS) : place + NEIGHBOURS]
+            for time in [q for q in near if q.kind == "time" and _is_beside(one, q)]:
+                is_count = any(q[:2] == time[:2] and q.kind == "number" and not q.unit for q in near)
+                (hours if is_count else clocks).append(time)
+        yield one, readings.index(one), (one.kind, one.value, one.unit, len(readings) == 1), clocks, hours
 
 
 def _may_be_minor(column: Ordered, language: str) -> bool:
     """Whether it is money in large whole numbers that mostly end as prices do. Rents look the same."""
-    sizes = column.cells.keys()
-    if column.measure.unit or not is_money(column.name, language) or any(size % 1 for size in sizes):
+    sizes = np.asarray(column.wholes)
+    if column.measure.unit or not is_money(column.name, language) or (sizes % 1).any():
         return False
-    return median(sizes) >= LEAST_MINOR and mostly(size % MINOR in ROUND_CENTS for size in sizes)
+    return bool(np.median(sizes) >= LEAST_MINOR and np.isin(sizes % MINOR, ROUND_CENTS).mean() > MOST_SHARE)
 
 
 def _is_beside(day: Quantity, other: Quantity) -> bool:

@@ -2,59 +2,66 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import chain
 
 from kbs.acts import acts
-from kbs.linking.mentions import PARTIAL, Cell, CellIndex, Mention, mention_at, tokens_within
-from kbs.reading.scan import scan_of
+from kbs.linking.mentions import Cell, CellIndex, Columns, Entries, Mention, mention_at, tokens_within
+from kbs.reading.scan import Scan, scan_of
 from kbs.reading.senses import Sense
 from kbs.reading.vocabulary import ENGLISH, vocabulary_for
-from kbs.text import Token, header_words, text_of, tokenize
+from kbs.text import Token, header_words, stretches, text_of, tokenize
 
 SHORTEST, LONGEST = 3, 6  # digits of an ending
 MOST_SHARERS = 12  # cells of a column; an ending of more stands for none of them
 MOST_NEIGHBOURS = 50  # and the same of an area
 BEFORE, AFTER = 6, 3  # tokens between the digits and the words that call them an ending
 MASK = re.compile(r"(?:[*•·]{3}|\s\.{3}|\s…)[ -]?$")
+MAY_MASK = re.compile(r"[*•·…]|\.\.\.|xxx|XXX|Xxx")
 CROSSES = re.compile(r"x{3,}")
 HALVES = re.compile(r"([A-Za-z\d]{2,5})(?:[ -][A-Za-z\d]{2,4}|(?<=[A-Za-z\d]{2})\d[A-Za-z]{2})")
 WORD = re.compile(r"[A-Za-z\d]+")
+Fragment = tuple[int, int, list[Cell]]
+"""Tokens from a first up to a last, and the cells that they may be an end of."""
 
 
 class FragmentIndex:
     """Of columns that hold identifiers."""
 
-    def __init__(self, columns: Mapping[tuple[str, str], Sequence[str]], language: str) -> None:
+    def __init__(self, columns: Columns, language: str) -> None:
         self._columns, self._language = columns, language
         self._cues = vocabulary_for("", language).openers((Sense.ENDING,))
         self._areas = CellIndex(
-            (halves[1].lower(), Cell(*place, value), PARTIAL)
+            Entries.of(place, [(h[1].lower(), v) for v in values if (h := HALVES.fullmatch(v.strip()))])
             for place, values in columns.items()
             if any(act.name == "word:postcode" for act in acts(header_words(place[1]), language))
-            for value in values
-            if (halves := HALVES.fullmatch(value.strip()))
         )
+        self._holds_endings = cache(self._names_endings)
 
-    def mentions(self, tokens: Sequence[Token], whole: Sequence[Mention]) -> Iterator[Mention]:
+    def mentions(self, scan: Scan, whole: Sequence[Mention]) -> Iterator[Mention]:
         """Words that are a `whole` cell, or within one, are no fragment of a cell of that table."""
-        for first, last, cells in (*self._endings(tokens), *self._halves(tokens)) if self._columns else ():
+        if not (self._columns and stretches(scan.text)):
+            return
+        may_end = not self._cues.isdisjoint(scan.said) or MAY_MASK.search(scan.text)
+        endings: Iterable[Fragment] = self._endings(scan.tokens) if may_end else ()
+        for first, last, cells in chain(endings, self._halves(scan) if self._areas.filled else ()):
             read = [m for m in whole if m.how in ("exact", "number") and m.first <= first < m.last]
             if not any(self._holds_endings(m.column) for m in read):
-                others = (cell for cell in cells if all(m.table != cell.table for m in read))
-                yield from (mention_at(tokens, first, last, *cell, "partial") for cell in others)
+                others = [cell for cell in cells if all(m.table != cell[0] for m in read)]
+                yield from (mention_at(scan.tokens, first, last, *cell, "partial") for cell in others)
 
-    def _holds_endings(self, column: str) -> bool:
+    def _names_endings(self, column: str) -> bool:
         """As `last_four` and `card_last4` do."""
         header = " ".join(header_words(column))
         scans = (scan_of(header, tokenize(header), language) for language in (ENGLISH, self._language))
         return any(scan.at(Sense.ENDING, at) for scan in scans for at in range(len(scan.said)))
 
-    def _endings(self, tokens: Sequence[Token]) -> Iterator[tuple[int, int, list[Cell]]]:
+    def _endings(self, tokens: Sequence[Token]) -> Iterator[Fragment]:
         for at, token in [pair for pair in enumerate(tokens) if pair[1].text.isdecimal()]:
             if SHORTEST <= len(token.text) <= LONGEST and self._ends(tokens, at):
                 near = self._by_ending[token.text[-SHORTEST:]]
-                cells = [cell for cell, _ in near if _bare(cell.value).endswith(token.text)]
+                cells = [cell for cell, _ in near if _bare(cell[2]).endswith(token.text)]
                 yield at, at + 1, _few(cells, MOST_SHARERS)
 
     def _ends(self, tokens: Sequence[Token], at: int) -> bool:
@@ -66,19 +73,19 @@ class FragmentIndex:
         scan = scan_of(text_of(near), near, self._language)
         return any(scan.at(Sense.ENDING, place) for place in range(len(near)))
 
-    def _halves(self, tokens: Sequence[Token]) -> Iterator[tuple[int, int, list[Cell]]]:
-        for word in WORD.finditer(text_of(tokens)) if self._areas else ():
-            if not word[0].isalpha() and (span := tokens_within(tokens, *word.span())):
-                yield *span, _few([cell for cell, _ in self._areas[word[0].lower()]], MOST_NEIGHBOURS)
+    def _halves(self, scan: Scan) -> Iterator[Fragment]:
+        for stretch in stretches(scan.text):
+            for word in WORD.finditer(scan.text, *stretch):
+                cells = [] if word[0].isalpha() else [cell for cell, _ in self._areas[word[0].lower()]]
+                if cells and (span := tokens_within(scan.tokens, *word.span())):
+                    yield *span, _few(cells, MOST_NEIGHBOURS)
 
     @cached_property
     def _by_ending(self) -> CellIndex:
         """Made on first use, as few desks need it."""
         return CellIndex(
-            (ending, Cell(*place, value), PARTIAL)
+            Entries(place, (_bare(value)[-SHORTEST:] for value in values), values)
             for place, values in self._columns.items()
-            for value in values
-            if (ending := _bare(value)[-SHORTEST:]).isdecimal()
         )
 
 

@@ -1,8 +1,9 @@
 """Words that stand for a value of a table."""
 
-from array import array
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from kbs.multimap import Multimap
@@ -10,37 +11,51 @@ from kbs.text import Token
 
 CLOSENESS = ("exact", "inflected", "fuzzy", "partial", "initials")
 EXACT, INFLECTED, FUZZY, PARTIAL, INITIALS = range(len(CLOSENESS))
+_START = attrgetter("start")
+Place = tuple[str, str]
+"""A table and a column."""
+Cell = tuple[str, str, str]
+"""A table, a column and a value."""
+Columns = Mapping[Place, Sequence[str]]
+"""The distinct values of each."""
 
 
-class Cell(NamedTuple):
-    table: str
-    column: str
-    value: str
+class Entries(NamedTuple):
+    """Values of a column, each with a key that is as close to it as `how` says."""
+
+    place: Place
+    keys: Iterable[str]
+    values: Sequence[str]
+    how: int = EXACT
+
+    @classmethod
+    def of(cls, place: Place, pairs: Sequence[tuple[str, str]], how: int = EXACT) -> "Entries":
+        return cls(place, [key for key, _ in pairs], [value for _, value in pairs], how)
 
 
 class CellIndex:
-    """Cells by keys, each with a closeness. It holds a million in 25 MB."""
+    """Cells by keys, each with a closeness. It holds a million in 22 MB."""
 
-    def __init__(self, entries: Iterable[tuple[str, Cell, int]]) -> None:
-        sorts: dict[tuple[str, str, int], int] = {}
-        self._values: list[str] = []
-        self._sort_of = array("i")
+    def __init__(self, batches: Iterable[Entries]) -> None:
+        self._batches: list[tuple[str, str, Sequence[str], int]] = []
+        self._starts = [0]
 
-        def numbered() -> Iterator[tuple[str, int]]:
-            for number, (key, (table, column, value), how) in enumerate(entries):
-                self._values.append(value)
-                self._sort_of.append(sorts.setdefault((table, column, how), len(sorts)))
-                yield key, number
+        def keys() -> Iterator[Iterable[str]]:
+            for place, some, values, how in batches:
+                self._batches.append((*place, values, how))
+                self._starts.append(self._starts[-1] + len(values))
+                yield some
 
-        self._numbers = Multimap(numbered())
-        self._sorts = list(sorts)
-
-    def __len__(self) -> int:
-        return len(self._values)
+        self._numbers = Multimap(chain.from_iterable(keys()))
+        self.filled = self._starts[-1] > 0
 
     def __getitem__(self, key: str) -> list[tuple[Cell, int]]:
-        found = ((self._sorts[self._sort_of[n]], self._values[n]) for n in self._numbers[key])
-        return [(Cell(table, column, value), how) for (table, column, how), value in found]
+        found = []
+        for number in self._numbers[key]:
+            batch = bisect_right(self._starts, number) - 1
+            table, column, values, how = self._batches[batch]
+            found.append(((table, column, values[number - self._starts[batch]]), how))
+        return found
 
 
 class Mention(NamedTuple):
@@ -86,13 +101,12 @@ def mention_at(
     unit: int = 0,
     rank: int = 0,
 ) -> Mention:
-    return Mention(
-        first, last, tokens[first].start, tokens[last - 1].end, table, column, value, how, unit, rank
-    )
+    fields = first, last, tokens[first].start, tokens[last - 1].end, table, column, value, how, unit, rank
+    return tuple.__new__(Mention, fields)  # a named tuple's own constructor runs in Python
 
 
 def tokens_within(tokens: Sequence[Token], start: int, end: int) -> tuple[int, int] | None:
     """The tokens between two characters, unless they are only a piece of an identifier."""
-    first, last = (bisect_left(tokens, place, key=lambda token: token.start) for place in (start, end))
-    cut = any(place < len(tokens) and tokens[place].inside for place in (first, last))
-    return None if cut or first == last else (first, last)
+    first, last = bisect_left(tokens, start, key=_START), bisect_left(tokens, end, key=_START)
+    cut = first == last or tokens[first].inside or (last < len(tokens) and tokens[last].inside)
+    return None if cut else (first, last)

@@ -1,13 +1,13 @@
 """Text values, found whole, inflected, misspelt, by a part or by their initials."""
 
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import filterfalse, repeat
 
 from kbs.languages import stop_words
-from kbs.linking.identifiers import is_identifier
+from kbs.linking.identifiers import IDENTIFYING, is_identifier
 from kbs.linking.mentions import (
     CLOSENESS,
     EXACT,
@@ -16,12 +16,18 @@ from kbs.linking.mentions import (
     PARTIAL,
     Cell,
     CellIndex,
+    Columns,
+    Entries,
     Mention,
+    Place,
     mention_at,
 )
 from kbs.linking.parts import header_keys, initials, parts, shared_ends
 from kbs.linking.typos import Speller
-from kbs.text import Token, is_hangul, is_unspaced, stem, text_of, words
+from kbs.memo import Memo
+from kbs.multimap import Prefixes
+from kbs.reading.scan import Scan
+from kbs.text import Token, is_hangul, is_unspaced, run_together, stem, text_of, words
 
 LONGEST_VALUE = 40  # tokens; a longer cell is prose, which nobody repeats word for word
 FEW_VALUES = 300  # a column with no more holds kinds and places, which people shorten freely
@@ -32,30 +38,26 @@ ALWAYS_WORDS = 10  # of a value that no column is too long for
 SHORTEST_SPLIT = 3  # letters: "guest house" spells guesthouse, but "is a" does not spell Isa
 SHORTEST_FUZZY_PART = 7  # letters
 PLURAL_ENDING = 2  # letters
-OPENING = 3  # characters of a key, which rule out most words with no search
 SPOKEN = str.maketrans({"&": " and ", "+": " plus ", "#": " sharp "})
-CACHED = 50_000
+SIGN = re.compile(r"[&+#]|-\Z")
+Match = tuple[Cell, int, int]
+"""A cell, with the closeness of its key to it, and that of the worst word to the key."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Run:
-    """Words in a row that begin some keys. Each beginning and cell has its worst word's closeness.
-
-    A cell also has the closeness of its key. `exact` are the cells that need no guess.
-    """
+    """Words in a row, with the keys that they begin and the cells that they spell."""
 
     prefixes: list[tuple[str, int]]
-    cells: list[tuple[Cell, int, int]]
-    exact: list[tuple[Cell, int, int]]
+    matches: list[Match]
+    meant: dict[bool, list[tuple[str, str, str, str]]] = field(default_factory=dict)  # see `_meant`
 
 
-NO_WORDS = Run([("", EXACT)], [], [])
+NO_WORDS = Run([("", EXACT)], [])
 
 
 class NameIndex:
-    def __init__(
-        self, columns: Mapping[tuple[str, str], Sequence[str]], headers: Iterable[str], language: str
-    ) -> None:
+    def __init__(self, columns: Columns, headers: Iterable[str], language: str) -> None:
         """`headers` are the names of all tables and columns."""
         self._language, self._stop_words = language, stop_words(language)
         # "hotel" names the table of that name, and not the Hotel Keen.
@@ -65,68 +67,71 @@ class NameIndex:
         rare: set[str] = set()
         keys: set[str] = set()
 
-        def entries() -> Iterator[tuple[str, Cell, int]]:
+        def batches() -> Iterator[Entries]:
             for place, values in columns.items():
-                for entry in self._entries(place, values, common if len(values) <= FEW_VALUES else rare):
-                    keys.add(entry[0])
-                    yield entry
+                for entries in self._entries(place, values, common if len(values) <= FEW_VALUES else rare):
+                    keys.update(entries.keys)
+                    yield entries
 
-        self._cells = CellIndex(entries())
-        self._keys, self._common, self._rare = sorted(keys), common, rare
-        self._openings = {
-            opening[:size] for opening in {key[:OPENING] for key in keys} for size in range(1, OPENING + 1)
-        }
+        self._cells = CellIndex(batches())
+        self._prefixes, self._common, self._rare = Prefixes(keys), common, rare
         # Apart, so that a name with "Center" in it does not stop that word from meaning the area "centre".
         self._spellers = Speller(common, language, compounds=True), Speller(rare - common, language)
-        self._forms = lru_cache(CACHED)(self._forms_of)
-        self._longer = lru_cache(CACHED)(self._longer_by)
+        self._forms = Memo(self._forms_of)
+        self._opened = Memo[str, Run | None](lambda word: self._longer_by((NO_WORDS, word)))
+        self._longer = Memo(self._longer_by)
 
-    def mentions(self, tokens: Sequence[Token]) -> list[Mention]:
+    def mentions(self, scan: Scan) -> list[Mention]:
         found: list[Mention] = []
-        reach = 0
-        for first, token in enumerate(tokens):
-            if token.inside or not (run := self._longer(NO_WORDS, token.text)):
-                continue
-            place = len(found)
-            for last, spelled in reversed(self._walk(tokens, first, run)):
+        tokens, said, count, reach = scan.tokens, scan.said, len(scan.said), 0
+        for first in self._opened.places(said):
+            run, last, place = (
+                None if tokens[first].inside else self._opened[said[first]],
+                first + 1,
+                len(found),
+            )
+            spelled = []
+            while run:
+                if run.matches and (last == count or not tokens[last].inside):
+                    spelled.append((last, run))
+                if not run.prefixes or last == count or last - first == LONGEST_VALUE:
+                    break
+                run, last = self._longer[run, said[last]], last + 1
+            while spelled:
+                last, run = spelled.pop()
                 # Within a longer value, only an exact one counts.
-                if cells := self._meant(
-                    tokens, first, last, spelled.cells if last > reach else spelled.exact
-                ):
+                if (meant := run.meant.get(last > reach)) is None:
+                    meant = self._meant(tokens, first, last, run, last > reach)
+                if meant:
                     reach = max(reach, last)
-                    found[place:place] = [
-                        mention_at(tokens, first, last, *cell, CLOSENESS[how]) for cell, how in cells.items()
-                    ]
+                    found[place:place] = [mention_at(tokens, first, last, *one) for one in meant]
         return found
 
-    def _entries(
-        self, place: tuple[str, str], values: Sequence[str], vocabulary: set[str]
-    ) -> Iterator[tuple[str, Cell, int]]:
+    def _entries(self, place: Place, values: Sequence[str], vocabulary: set[str]) -> Iterator[Entries]:
         """A column's keys. The words that can be misspelt are added to `vocabulary`."""
-        few, longest = len(values) <= FEW_VALUES, MOST_PARTS // (2 * len(values) + 1)
-        sharers: dict[tuple[str, int], list[Cell]] = defaultdict(list)
-        names = []
-        most_words = max(ALWAYS_WORDS, MOST_WORDS // (len(values) + 1))
-        for value in (value for value in values if value.count(" ") < most_words):
-            said, cell = tuple(word for word in words(value) if word != "?"), Cell(*place, value)
-            if not 0 < len(said) <= LONGEST_VALUE:
+        few, longest = len(values) <= FEW_VALUES, max(2, MOST_PARTS // (2 * len(values) + 1))
+        values = _sayable(values)
+        yield Entries(place, run_together(values), values)
+        names, spoken = [], []
+        shortened: dict[int, list[tuple[str, str]]] = {PARTIAL: [], INITIALS: []}
+        for value in filterfalse(IDENTIFYING.fullmatch, values):
+            if not (said := _name(value)):
                 continue
-            yield "".join(said), cell, EXACT
-            if is_identifier(value):
-                continue
-            if (spoken := value.translate(SPOKEN) + " minus" * value.endswith("-")) != value:
-                yield "".join(words(spoken.replace("-", " "))), cell, EXACT
+            if SIGN.search(value):
+                wording = value.translate(SPOKEN) + " minus" * value.endswith("-")
+                spoken.append(("".join(words(wording.replace("-", " "))), value))
             vocabulary.update(said, ["".join(said)] if few and len(said) == 2 else ())  # for "tshirts"
-            if 1 < len(said) <= max(2, longest):
+            if 1 < len(said) <= longest:
                 names.append(said)
-                for part in parts(value, said, few, self._stop_words):
-                    sharers[part, PARTIAL].append(cell)
-            for letters in initials(value, said) if few else ():
-                sharers[letters, INITIALS].append(cell)
+                shortened[PARTIAL] += [(key, value) for key in parts(value, said, few, self._stop_words)]
+            if few:
+                shortened[INITIALS] += [(key, value) for key in initials(value, said)]
+        yield Entries.of(place, spoken)
         shared = shared_ends(names, MOST_SHARERS)
-        for (key, how), cells in sharers.items():
-            if len(cells) <= MOST_SHARERS and key not in shared:
-                yield from ((key, cell, how) for cell in cells)
+        for how, pairs in shortened.items():
+            sharers = Counter([key for key, _ in pairs])
+            telling = [pair for pair in pairs if sharers[pair[0]] <= MOST_SHARERS and pair[0] not in shared]
+            yield Entries.of(place, telling, how)
 
     def _forms_of(self, word: str) -> list[tuple[str, int]]:
         near = [] if word in self._stop_words and len(word) < SHORTEST_FUZZY_PART - 1 else self._spellers
@@ -134,28 +139,20 @@ class NameIndex:
         # Airport and city codes add a letter to the initials: NYC for New York.
         return forms + [(word[:-1], INITIALS)] * (len(word) == SHORTEST_SPLIT and word.isalpha())
 
-    def _opens(self, prefix: str) -> bool:
-        place = bisect_left(self._keys, prefix)
-        return place < len(self._keys) and self._keys[place].startswith(prefix)
-
-    def _longer_by(self, run: Run, word: str) -> Run | None:
-        prefixes = [
-            (prefix + form, max(so_far, distance))
-            for form, distance in self._forms(word)
-            for prefix, so_far in run.prefixes
-            if (prefix + form)[:OPENING] in self._openings and self._opens(prefix + form)
-            if not (prefix and INITIALS in (so_far, distance))
-        ]
-        if not prefixes:
-            return None
-        cells = [
-            (cell, held, distance)
-            for key, distance in prefixes
-            for cell, held in self._cells[key]
-            if held != PARTIAL or self._is_part(key, distance, word if run is NO_WORDS else "")
-        ]
-        exact = [one for one in cells if one[1:] == (EXACT, EXACT)]
-        return Run(prefixes, cells, exact)
+    def _longer_by(self, step: tuple[Run, str]) -> Run | None:
+        run, word = step
+        prefixes, matches = [], []
+        for form, slip in [(word, EXACT)] if word[0].isdecimal() else self._forms[word]:
+            for prefix, so_far in run.prefixes:
+                if prefix and INITIALS in (so_far, slip):
+                    continue
+                key, distance = prefix + form, max(so_far, slip)
+                if key in self._prefixes:
+                    prefixes.append((key, distance))
+                for cell, held in self._cells[key]:
+                    if held != PARTIAL or self._is_part(key, distance, word if run is NO_WORDS else ""):
+                        matches.append((cell, held, distance))
+        return Run(prefixes, matches) if prefixes or matches else None
 
     def _is_part(self, key: str, distance: int, word: str) -> bool:
         """A part that is one `word` is a guess already: "starting" is not the Lucky Star."""
@@ -171,30 +168,30 @@ class NameIndex:
         is_kin = stem(word, self._language) == root or not word.isascii()
         return is_kin and len(word) - len(key) <= PLURAL_ENDING
 
-    def _walk(self, tokens: Sequence[Token], first: int, run: Run | None) -> list[tuple[int, Run]]:
-        """The runs from `first` that spell cells, each with its end. None ends within an identifier."""
-        found = []
-        last, count = first + 1, len(tokens)
-        while run and last - first <= LONGEST_VALUE:
-            if run.cells and (last == count or not tokens[last].inside):
-                found.append((last, run))
-            run = self._longer(run, tokens[last].text) if last < count else None
-            last += 1
-        return found
-
     def _meant(
-        self, tokens: Sequence[Token], first: int, last: int, cells: list[tuple[Cell, int, int]]
-    ) -> dict[Cell, int]:
-        """The cells of a span, without the loose matches whose words another match reads better."""
+        self, tokens: Sequence[Token], first: int, last: int, run: Run, loose: bool
+    ) -> list[tuple[str, str, str, str]]:
+        """The cells of a span with their closeness, without `loose` matches that another one reads better.
+
+        The run keeps them, unless they depend on how its words are typed or on what stands before.
+        """
         found: dict[Cell, int] = {}
-        for cell, held, distance in cells:
-            if self._spells(tokens, first, last, cell.value, held, distance):
-                found[cell] = min(max(held, distance), found.get(cell, INITIALS))
+        is_settled = True
+        for cell, held, distance in run.matches:
+            if loose or held == distance == EXACT:
+                is_settled &= not (held == INITIALS or "@" in cell[2] or is_hangul(cell[2]))
+                if self._spells(tokens, first, last, cell[2], held, distance):
+                    found[cell] = min(max(held, distance), found.get(cell, INITIALS))
         exact = {cell: how for cell, how in found.items() if how == EXACT}
-        if len(exact) in (0, len(found)):
-            return found
-        tables = {cell.table for cell in exact}
-        return exact | {cell: how for cell, how in found.items() if cell.table not in tables and how != FUZZY}
+        if 0 < len(exact) < len(found):
+            tables = {cell[0] for cell in exact}
+            found = exact | {
+                cell: how for cell, how in found.items() if cell[0] not in tables and how != FUZZY
+            }
+        meant = [(*cell, CLOSENESS[how]) for cell, how in found.items()]
+        if is_settled:
+            run.meant[loose] = meant
+        return meant
 
     def _spells(
         self, tokens: Sequence[Token], first: int, last: int, value: str, held: int, distance: int
@@ -232,3 +229,23 @@ class NameIndex:
         if words(value)[0].startswith(word.text):  # ATL is Atlanta, but "car" is not Cardiff
             return word.typed.isupper()
         return word.typed.isupper() or (distance == EXACT and word.text not in self._stop_words)
+
+
+def _name(value: str) -> tuple[str, ...]:
+    said = words(value)
+    return tuple(word for word in said if word != "?") if "?" in said else said
+
+
+def _sayable(values: Sequence[str]) -> Sequence[str]:
+    """Those that are no prose."""
+    most = max(ALWAYS_WORDS, MOST_WORDS // (len(values) + 1))
+    if (
+        max(map(len, values), default=0) <= LONGEST_VALUE
+        and max(map(str.count, values, repeat(" ")), default=0) < most
+    ):
+        return values
+    return [
+        v
+        for v in values
+        if v.count(" ") < most and (len(v) <= LONGEST_VALUE or len(_name(v)) <= LONGEST_VALUE)
+    ]

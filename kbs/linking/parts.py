@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
 from kbs.text import FILLER, header_words, is_unspaced, words
@@ -17,13 +17,16 @@ CODE = 3  # letters, as of an airport
 BRACKET = re.compile(r"[(（\[【].*")
 
 
-def parts(value: str, said: tuple[str, ...], few: bool, stop_words: Collection[str]) -> set[str]:
+def parts(value: str, said: tuple[str, ...], few: bool, stop_words: frozenset[str]) -> set[str]:
     """Keys for the beginnings and ends of a value. Among `few` values, for each of its words too."""
     if is_unspaced(said[0]) or is_unspaced(said[-1]):
         return {key for key in _unspaced_parts(value, said, few) if key not in stop_words}
     body = said[1:] if said[0] in FILLER else said
-    spans = [span for cut in range(1, len(body)) for span in (body[:cut], body[cut:])]
-    spans += [body] * (body != said) + [(word,) for word in body if few and len(body) <= MOST_WORDS]
+    spans = [body] if body != said else []
+    for cut in range(1, len(body)):
+        spans += body[:cut], body[cut:]
+    if few and len(body) <= MOST_WORDS:
+        spans += [(word,) for word in body]
     if few and len(body) == 2:
         spans += [(body[0], body[1][:kept]) for kept in CLIPPED if len(body[1]) > kept + 1]
     return {
@@ -31,7 +34,7 @@ def parts(value: str, said: tuple[str, ...], few: bool, stop_words: Collection[s
         for span in spans
         if span[0] not in FILLER and span[-1] not in FILLER
         if len(key := "".join(span)) >= SHORTEST - few and not key.isdecimal()
-        if (few and len(key) >= SHORTEST and len(body) == 2) or not all(word in stop_words for word in span)
+        if (few and len(key) >= SHORTEST and len(body) == 2) or not stop_words.issuperset(span)
     }
 
 
@@ -51,9 +54,8 @@ def shared_ends(names: Iterable[tuple[str, ...]], most: int) -> set[str]:
     ends = Counter(
         "".join(end)
         for said in names
-        for size in (
-            range(SHORTEST_UNSPACED, min(len(said), TELLING_UNSPACED)) if is_unspaced(said[-1]) else ()
-        )
+        if len(said) > SHORTEST_UNSPACED and is_unspaced(said[-1])
+        for size in range(SHORTEST_UNSPACED, min(len(said), TELLING_UNSPACED))
         for end in (said[:size], said[-size:])
     )
     return {end for end, count in ends.items() if count > most}

@@ -1,12 +1,23 @@
 """People's names, said in another order, in two parts, or by one word."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from kbs.acts import acts
 from kbs.languages import stop_words
 from kbs.linking.identifiers import mostly, sampled
-from kbs.linking.mentions import CLOSENESS, INFLECTED, PARTIAL, Cell, CellIndex, Mention, mention_at
+from kbs.linking.mentions import (
+    CLOSENESS,
+    INFLECTED,
+    PARTIAL,
+    CellIndex,
+    Columns,
+    Entries,
+    Mention,
+    Place,
+    mention_at,
+)
+from kbs.reading.scan import Scan
 from kbs.text import Token, header_words, is_unspaced, words
 
 MOST_NAMESAKES = 12  # a word of more people's names stands for none of them
@@ -19,27 +30,27 @@ ROLES = frozenset(
 
 
 class PeopleIndex:
-    def __init__(self, columns: Mapping[tuple[str, str], Sequence[str]], language: str) -> None:
+    def __init__(self, columns: Columns, language: str) -> None:
         self._stop_words = stop_words(language)
         people = {place: values for place, values in columns.items() if _are_people(*place, values, language)}
         self._words: set[str] = set()
         self._cells = CellIndex(entry for item in people.items() for entry in self._entries(*item))
 
-    def _entries(self, place: tuple[str, str], values: Sequence[str]) -> Iterator[tuple[str, Cell, int]]:
-        names = [(said, Cell(*place, value)) for value in values if _is_full(said := words(value))]
+    def _entries(self, place: Place, values: Sequence[str]) -> Iterator[Entries]:
+        names = [(said, value) for value in values if _is_full(said := words(value))]
         namesakes = Counter(word for said, _ in names for word in set(said))
         self._words.update(word for word in namesakes if len(word) > 1)
-        for said, cell in names:
-            for other in dict.fromkeys(said[1:]):
-                yield _pair(said[0], other), cell, INFLECTED if len(said) == 2 else PARTIAL
-            for word in dict.fromkeys(said):
-                if len(word) >= SHORTEST and namesakes[word] <= MOST_NAMESAKES:
-                    yield word, cell, PARTIAL
+        telling = {word for word, n in namesakes.items() if len(word) >= SHORTEST and n <= MOST_NAMESAKES}
+        yield Entries.of(place, [(_pair(*said), value) for said, value in names if len(said) == 2], INFLECTED)
+        pairs = [(_pair(said[0], w), value) for said, value in names if len(said) > 2 for w in set(said[1:])]
+        pairs += [(word, value) for said, value in names for word in telling.intersection(said)]
+        yield Entries.of(place, pairs, PARTIAL)
 
-    def mentions(self, tokens: Sequence[Token]) -> Iterator[Mention]:
-        if not self._words:
+    def mentions(self, scan: Scan) -> Iterator[Mention]:
+        if self._words.isdisjoint(scan.said):
             return
-        named = [at for at, token in enumerate(tokens) if token.text in self._words and _stands(tokens, at)]
+        tokens = scan.tokens
+        named = [at for at, word in enumerate(scan.said) if word in self._words and _stands(tokens, at)]
         sure = {at for at in named if self._is_sure(tokens, at)}
         paired = set()
         for count, first in enumerate(named):

@@ -2,47 +2,68 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from kbs.linking.identifiers import AN_EMAIL, SHORTEST_SERIAL, common, mostly, sampled
-from kbs.linking.mentions import Mention, mention_at, tokens_within
-from kbs.linking.phones import DIALLED, digits_of
-from kbs.text import PHONE, Token, narrow
+from kbs.linking.mentions import Columns, Mention, Place, mention_at, tokens_within
+from kbs.linking.phones import DIALLED, LINE, digits_of
+from kbs.memo import Memo
+from kbs.text import PHONE, Token, narrow, stretches
 
 SHORTEST_MIXED = 5  # characters of a code with few digits, such as a postcode
 COUNTRY = 4  # digits at most that a country's code adds to a phone number
 EMAIL_SHAPE = "@"
 A_PHONE = re.compile(PHONE, re.VERBOSE)
 WORD = r"#?[A-Za-z0-9]++(?:[-_][A-Za-z0-9]++)*+"
+ZEROS = bytes.maketrans(b"123456789", b"000000000")
 CODE = re.compile(rf"(?<![A-Za-z0-9_#])({WORD})(?=( {WORD})?)")
 """A word, and the next one: a postcode has two."""
+Candidate = tuple[int, int, tuple[Place, ...]]
+"""Characters from a start up to an end, and the columns whose shape they have."""
 
 
 class ShapeIndex:
     """Of columns that hold identifiers."""
 
-    def __init__(self, columns: Mapping[tuple[str, str], Sequence[str]]) -> None:
-        self._columns: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    def __init__(self, columns: Columns) -> None:
+        self._columns: dict[str, list[Place]] = defaultdict(list)
         for place, values in columns.items():
             for shape in dict.fromkeys(_column_shapes(sampled(values))):
                 self._columns[shape].append(place)
+        self._coded = Memo(self._codes)
 
     def lookalikes(self, text: str, tokens: Sequence[Token]) -> Iterator[Mention]:
-        if not self._columns or not re.search(r"[\d@]", text):
-            return
-        for start, end, shapes in _candidates(narrow(text)):
-            places = [place for shape in shapes for place in self._columns.get(shape, ())]
+        narrowed = narrow(text)
+        spans = stretches(narrowed) if self._columns else []
+        for start, end, places in self._candidates(narrowed, spans) if spans else ():
             if places and (span := tokens_within(tokens, start, end)):
-                for place in dict.fromkeys(places):
+                for place in places:
                     yield mention_at(tokens, *span, *place, text[start:end], "shape")
 
+    def _candidates(self, text: str, spans: list[tuple[int, int]]) -> list[Candidate]:
+        emails, phones, codes = [], [], []
+        for start, end in spans:
+            for found in AN_EMAIL.finditer(text, start, end) if "@" in text else ():
+                emails.append((*found.span(), self._places([EMAIL_SHAPE])))
+            for found in A_PHONE.finditer(text, start, end) if end - start >= LINE else ():
+                phones.append((*found.span(), self._places([_phone_shape(len(digits_of(found[0])))])))
+            # A word on either side may be half of a code. Which digits it has makes no odds to its shape.
+            start, end = text.rfind(" ", 0, max(0, start - 1)) + 1, text.find(" ", end + 1)
+            around = text[start : None if end < 0 else end].encode("ascii", "replace").translate(ZEROS)
+            for first, last, places in self._coded[around]:
+                codes.append((start + first, start + last, places))
+        return emails + phones + sorted(set(codes))
 
-def _candidates(text: str) -> Iterator[tuple[int, int, Sequence[str]]]:
-    for found in AN_EMAIL.finditer(text) if "@" in text else ():
-        yield *found.span(), [EMAIL_SHAPE]
-    for found in A_PHONE.finditer(text):
-        yield *found.span(), [_phone_shape(len(digits_of(found[0])))]
+    def _codes(self, shaped: bytes) -> list[Candidate]:
+        found = ((start, end, self._places(shapes)) for start, end, shapes in _codes(shaped.decode()))
+        return [one for one in found if one[2]]
+
+    def _places(self, shapes: Sequence[str]) -> tuple[Place, ...]:
+        return tuple(dict.fromkeys(place for shape in shapes for place in self._columns.get(shape, ())))
+
+
+def _codes(text: str) -> Iterator[tuple[int, int, Sequence[str]]]:
     for found in CODE.finditer(text):
         if found[1].isalpha() and (found[2] or " a")[1:].isalpha():
             continue
@@ -74,7 +95,7 @@ def _phone_shape(digits: int) -> str:
     return f"+{digits}"
 
 
-@lru_cache(100_000)
+@lru_cache(10_000)
 def _shapes(code: str) -> tuple[str, ...]:
     """A code's shape with its own letters, as for `#W123`, and with any, as for `ann_lee_6181`."""
     bare = re.sub(r"\d", "0", re.sub(r"\W", "", code.upper()))

@@ -1,12 +1,15 @@
 """The tables' words that a word in a message may stand for."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kbs.linking.mentions import FUZZY, INFLECTED
+from kbs.multimap import Multimap
 from kbs.reading.senses import Sense
 from kbs.reading.vocabulary import vocabulary_for
 from kbs.text import stem
@@ -19,10 +22,12 @@ TWO_SLIPS = 8  # letters, from which a word may have two
 SHORTEST_MEMBER = 4  # letters, of a compound
 LONGEST_WORD = 40
 MOST_FORMS = 3
+FEW_CHOICES = 100  # are compared sooner than they are sifted
+LETTER_BITS = 64
 
 
 class Speller:
-    """Words are bucketed by first letter and length, so a search reads a sliver of a large vocabulary."""
+    """Words are sorted by first letter and length, so a search reads a sliver of a large vocabulary."""
 
     def __init__(self, vocabulary: Iterable[str], language: str, compounds: bool = False) -> None:
         """With `compounds`, a word may be the start of a longer one: "southside"."""
@@ -32,11 +37,9 @@ class Speller:
         spellings = {said[0]: other for said, other in phrases(Sense.SPELLING)}
         self._spellings = spellings | {other: one for one, other in spellings.items()}
         self._known = {word for word in vocabulary if len(word) >= SHORTEST_STEM and not word[0].isdecimal()}
-        self._buckets: dict[tuple[str, int], list[str]] = defaultdict(list)
-        self._stems: dict[str, list[str]] = defaultdict(list)
-        for word in sorted(self._known):
-            self._buckets[word[0], len(word)].append(word)
-            self._stems[stem(word, language)].append(word)
+        self._words = sorted(sorted(self._known), key=_shelf)
+        self._letters = _letters(self._words)
+        self._stems = Multimap(stem(word, language) for word in self._words)
 
     def near(self, word: str) -> list[tuple[str, int]]:
         """Other words that it may be, each with its closeness."""
@@ -49,24 +52,18 @@ class Speller:
             for n in cuts
             if word[:-n] in self._known and (len(word) > SHORTEST_STEM + 1 or word[-1] == "s")
         ]
-        kin = [other for other in self._stems.get(stem(word, self._language), ()) if other != word]
+        kin = [other for other in self._with_stem(stem(word, self._language)) if other != word]
         # Both may have an ending: "central" and "centre".
-        kin += [
-            other
-            for n in cuts[1:]
-            if len(word) - n >= SHORTEST_ROOT
-            for other in self._stems.get(word[:-n], ())
-        ]
-        odd = (word.removesuffix(ending) + one for ending, one in self._plurals if word.endswith(ending))
+        for root in [word[:-n] for n in cuts[1:] if len(word) - n >= SHORTEST_ROOT]:
+            kin += self._with_stem(root)
+        odd = [word.removesuffix(ending) + one for ending, one in self._plurals if word.endswith(ending)]
         kin += [other for other in (*odd, self._spellings.get(word, "")) if other in self._known]
         if found := list(dict.fromkeys([*kin, *cut[:1]]))[:MOST_FORMS]:
             return [(other, INFLECTED) for other in found]
         if len(word) < SHORTEST_MISSPELT or word in self._known:
             return []
         slips = 1 if len(word) < TWO_SLIPS else 2
-        choices: list[str] = []
-        for length in range(len(word) - slips, len(word) + slips + 1):
-            choices += self._buckets.get((word[0], length), ())
+        choices = self._choices(word, slips)
         close = process.extract(word, choices, scorer=OSA.distance, score_cutoff=slips, limit=2)
         found = [other for other, distance, _ in close if distance == close[0][1]]
         starts = (
@@ -77,3 +74,29 @@ class Speller:
         return [
             (other, FUZZY) for other in found or [word[:n] for n in starts if word[:n] in self._known][:1]
         ]
+
+    def _with_stem(self, root: str) -> list[str]:
+        return sorted(map(self._words.__getitem__, self._stems[root]))
+
+    def _choices(self, word: str, slips: int) -> list[str]:
+        """The words that so many slips could make of it, by their length and by the letters in them."""
+        start = bisect_left(self._words, (word[0], len(word) - slips), key=_shelf)
+        stop = bisect_left(self._words, (word[0], len(word) + slips + 1), start, key=_shelf)
+        if stop - start <= FEW_CHOICES:
+            return self._words[start:stop]
+        # A slip takes away one letter at most, and brings in one.
+        letters = sum({1 << ord(letter) % LETTER_BITS for letter in word})
+        differing = np.bitwise_count(self._letters[start:stop] ^ np.uint64(letters))
+        return [self._words[start + place] for place in np.flatnonzero(differing <= 2 * slips).tolist()]
+
+
+def _shelf(word: str) -> tuple[str, int]:
+    return word[0], len(word)
+
+
+def _letters(said: Sequence[str]) -> NDArray[np.uint64]:
+    """The set of each word's letters, as bits."""
+    points = np.frombuffer("".join(said).encode("utf-32-le"), np.uint32).astype(np.uint64)
+    starts = np.cumsum([0, *map(len, said)])[:-1]
+    sets: NDArray[np.uint64] = np.bitwise_or.reduceat(np.uint64(1) << points % LETTER_BITS, starts)
+    return sets

@@ -1,11 +1,11 @@
 """Text cells that are quantities, such as "the 9th", "Friday" or "2 - 4 hours", in any wording."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from datetime import date
 from itertools import pairwise
 
-from kbs.linking.mentions import Cell, Mention, mention_at
+from kbs.linking.mentions import Cell, Columns, Mention, mention_at
 from kbs.quantities import Quantity, quantities, whole_readings
 from kbs.reading.relative_dates import stamp, unstamp
 from kbs.reading.senses import Sense
@@ -20,12 +20,12 @@ LONGEST_LINK = 2  # tokens between the ends of a range
 
 
 class WordedIndex:
-    def __init__(self, columns: Mapping[tuple[str, str], Sequence[str]], language: str) -> None:
+    def __init__(self, columns: Columns, language: str) -> None:
         self._cells: dict[Hashable, list[Cell]] = defaultdict(list)
         for place, values in columns.items():
             for value in values if len(values) <= MOST_VALUES else ():
                 for key in dict.fromkeys(_cell_keys(value, language)) if len(value) <= LONGEST else ():
-                    self._cells[key].append(Cell(*place, value))
+                    self._cells[key].append((*place, value))
 
     def mentions(self, tokens: Sequence[Token], amounts: Sequence[Quantity]) -> Iterator[Mention]:
         if not self._cells:
@@ -42,7 +42,7 @@ class WordedIndex:
 def _cell_keys(value: str, language: str) -> Iterator[Hashable]:
     said, vocabulary = words(value), vocabulary_for(value, language)
     if not said or not all(
-        len(word) <= LONGEST_NUMERAL if word[0].isdecimal() else vocabulary.bears(word) for word in said
+        len(word) <= LONGEST_NUMERAL if word[0].isdecimal() else vocabulary.bears[word] for word in said
     ):
         return
     if not any(map(str.isdecimal, value)):

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from datetime import date
-from functools import lru_cache
+from itertools import compress, count
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from kbs.reading.senses import Sense
@@ -16,6 +17,7 @@ BREAK = re.compile(r"[,;:!，、。]|\s[-–—]\s")
 """What no phrase runs across."""
 LAST_GAP = 4  # characters, as of ",- €"
 LONGEST_WHOLE = 4  # digits of a year, the longest whole number in a date or time
+_WORD = itemgetter(0)
 
 
 class Quantity(NamedTuple):
@@ -48,16 +50,26 @@ class Found(NamedTuple):
 
 
 class Scan:
+    """It is `dated` once a reading has asked what day it is. Until then, all are the same on any day."""
+
     def __init__(
         self, text: str, tokens: Sequence[Token], vocabulary: Vocabulary, today: date | None
     ) -> None:
-        self.text, self.tokens, self.vocabulary, self.today = text, tokens, vocabulary, today
-        self.said = tuple([token.text for token in tokens])
+        self.text, self.tokens, self.vocabulary, self._today = text, tokens, vocabulary, today
+        self.said: tuple[str, ...] = tuple(map(_WORD, tokens))
+        self.dated = False
+
+    @property
+    def today(self) -> date | None:
+        self.dated = True
+        return self._today
 
     def places(self, senses: tuple[Sense, ...]) -> list[int]:
         """Where a phrase of one of the senses may start."""
         openers = self.vocabulary.openers(senses)
-        return [place for place, word in enumerate(self.said) if word in openers]
+        if openers.isdisjoint(self.said):
+            return []
+        return list(compress(count(), map(openers.__contains__, self.said)))
 
     def word(self, place: int) -> str:
         return self.said[place] if 0 <= place < len(self.said) else ""
@@ -120,11 +132,4 @@ class Scan:
 
 
 def scan_of(text: str, tokens: Sequence[Token], language: str, today: date | None = None) -> Scan:
-    narrowed, vocabulary = _prepared(text, language)
-    return Scan(narrowed, tokens, vocabulary, today)
-
-
-@lru_cache(1)
-def _prepared(text: str, language: str) -> tuple[str, Vocabulary]:
-    """One message is scanned for its quantities, its markers and its links in turn."""
-    return narrow(text), vocabulary_for(text, language)
+    return Scan(narrow(text), tokens, vocabulary_for(text, language), today)

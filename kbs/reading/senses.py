@@ -89,6 +89,11 @@ class Sense(Enum):
 
 OF_QUANTITIES = (*(sense for sense in Sense if sense.value <= Sense.TO.value), Sense.PLAIN)
 """The senses that reading a quantity looks at."""
+OPENING = (
+    *(Sense.NUMBER, Sense.ARTICLE, Sense.ORDINAL, Sense.MULTIPLIER, Sense.NAMED_TIME, Sense.MONTH),
+    *(Sense.WEEKDAY, Sense.SHORT_WEEKDAY, Sense.SHIFTED_WEEKDAY, Sense.RELATIVE_DAY, Sense.RELATIVE_MONTH),
+)
+"""Those that a quantity starts with."""
 
 
 class Lexeme(NamedTuple):

@@ -4,12 +4,13 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from kbs.languages import SCRIPTS
-from kbs.reading.senses import OF_QUANTITIES, Lexeme, Sense
+from kbs.memo import Memo
+from kbs.reading.senses import OF_QUANTITIES, OPENING, Lexeme, Sense
 from kbs.text import words
 
 WORDS = files(__package__).joinpath("words")
@@ -43,24 +44,30 @@ class Vocabulary:
             for said, found in values[sense].items()
             if len(said) == 1
         }
+        self._heads = tuple(self._joinable)
         self._bearing = {word for sense in OF_QUANTITIES for said in values[sense] for word in said} | {"?"}
-        self.parts = lru_cache(200_000)(self._parts)
         self.openers = cache(self._openers)
+        self.bears, self.opens = Memo(self._bears), Memo(self._opens)
 
     def phrases(self, sense: Sense) -> Iterator[tuple[tuple[str, ...], Any]]:
         return ((said, value) for said, found in self._values[sense].items() for value in found)
 
-    def bears(self, word: str) -> bool:
+    def _bears(self, word: str) -> bool:
         """Whether the word can be part of a quantity, or change how one is read."""
         return word in self._bearing or word[0].isdecimal() or bool(self.parts(word))
+
+    def _opens(self, word: str) -> bool:
+        """Whether a quantity can start with the word."""
+        return word[0].isdecimal() or word in self.openers(OPENING) or bool(self.parts(word))
 
     def _openers(self, senses: tuple[Sense, ...]) -> frozenset[str]:
         """The words that start a phrase of any of the senses."""
         return frozenset(word for sense in senses for word in self.starting[sense])
 
-    def _parts(self, word: str) -> tuple[tuple[Sense, Any], ...]:
+    def parts(self, word: str) -> tuple[tuple[Sense, Any], ...]:
         """The number words that a compound such as "zweihundertfünfzig" is made of."""
-        parts = self._split(word) if SHORTEST_COMPOUND <= len(word) <= LONGEST_COMPOUND else None
+        fits = SHORTEST_COMPOUND <= len(word) <= LONGEST_COMPOUND and word.startswith(self._heads)
+        parts = self._split(word) if fits else None
         counts = parts and any(
             sense in (Sense.MULTIPLIER, Sense.AND_HALF) or (value or 0) > 9 for sense, value in parts
         )

@@ -1,5 +1,9 @@
 """Dialogs read against a table."""
 
+from datetime import date
+
+import pytest
+
 from engine.dialogs import Dialog, Message
 from engine.predictions import Phrase
 from engine.turns.reader import Glossary, Reader
@@ -22,6 +26,15 @@ def test_a_request_is_the_customers_last_run_of_messages():
     assert talk.turns == [0, 3, 4]
     assert [talk.requests[turn] for turn in talk.turns] == [range(0), range(1, 3), range(1, 3)]
     assert talk.question(2) is talk.texts[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "is_dated"),
+    [("2 green teas", False), ("by tomorrow", True), ("May 3", True), ("Sat 5", True)],
+)
+def test_a_text_is_read_again_on_another_day_only_if_the_day_bears_on_it(content, is_dated):
+    one, other = (READER.text(content, date(year, 1, 1)) for year in (2030, 2031))
+    assert (one is not other) == (one.amounts != other.amounts) == is_dated
 
 
 def test_a_value_inside_a_longer_one_is_no_plain_mention():

@@ -1,17 +1,35 @@
 """A column's index against a plain reading of its cells."""
 
+from itertools import product
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbs.columns import ColumnIndex
-from kbs.multimap import Multimap
+from kbs.multimap import Multimap, Prefixes
 from kbs.query import Condition
 
 
 @settings(derandomize=True, max_examples=50)
 @given(st.lists(st.tuples(st.text("ab", max_size=3), st.integers(0, 99))), st.text("ab", max_size=3))
-def test_a_multimap_gives_a_keys_numbers_in_their_order(entries, key):
-    assert list(Multimap(entries)[key]) == [number for other, number in entries if other == key]
+def test_a_multimap_gives_a_keys_numbers_ascending(entries, key):
+    keys, numbers = [key for key, _ in entries], [number for _, number in entries]
+    assert list(Multimap(keys, numbers)[key]) == sorted(number for other, number in entries if other == key)
+    assert list(Multimap(keys)[key]) == [place for place, other in enumerate(keys) if other == key]
+
+
+@pytest.mark.parametrize("step", [1, 3, 7, 10_000])
+def test_a_prefix_is_the_beginning_of_a_longer_key(step):
+    texts = ["".join(letters) for size in range(1, 6) for letters in product("a1,é", repeat=size)]
+    keys = texts[step - 1 :: step]
+    prefixes, expected = Prefixes(keys), {key[:cut] for key in keys for cut in range(1, len(key))}
+    assert {text for text in texts if text in prefixes} == expected
+
+
+def test_cells_that_compare_equal_go_by_the_first_ones_spelling():
+    assert ColumnIndex(["Pop", "rock", "pop ", "POP"], "text").respelled == {"pop ": "Pop", "POP": "Pop"}
+    assert ColumnIndex(["1.50", "2", "1.5"], "number").respelled == {"1.5": "1.50"}
 
 
 def test_equal_sizes_are_one_value_and_other_text_is_compared_as_text():
