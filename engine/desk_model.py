@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
-from itertools import islice
 
 from pydantic import TypeAdapter
 
@@ -22,7 +21,7 @@ from engine.search.decoding.confidence import Agreement
 from engine.search.model import SearchModel, disagreement
 from engine.settings import Settings
 from engine.turns.reader import Glossary, Reader
-from engine.workers import parallel_map, seldom_collecting
+from engine.workers import map_batches, seldom_collecting
 from kbs.binding import call_of, queries_of
 from kbs.errors import AnnotatorError
 from kbs.knowledge import KnowledgeBase
@@ -31,8 +30,8 @@ from kbs.tools import Call, Tool
 
 VERSION = 3  # raise it, and convert in a migration, when a field changes its meaning
 MOST_SUGGESTIONS = 9
-BATCH = 60
 CACHED_SEARCHES = 10_000
+Given = Sequence[tuple[PredictedLookup, Call | None]]
 
 
 @dataclass(frozen=True)
@@ -75,6 +74,12 @@ def only(kb: KnowledgeBase, tables: Sequence[str]) -> KnowledgeBase:
     return kb if set(tables) == set(kb.tables) else kb.with_roles(kb.overruled, tables)
 
 
+def on_tables(dialog: Dialog, tables: Sequence[str]) -> Dialog:
+    """Without what was proposed for other tables."""
+    kept = tuple(one for one in dialog.proposed if one.query and one.query.table in tables)
+    return dialog if kept == dialog.proposed else replace(dialog, proposed=kept)
+
+
 class DeskModel:
     """`reader` reads all the tables. There is no call decoder where every tool is an induced search."""
 
@@ -105,6 +110,7 @@ class DeskModel:
         self._call = lru_cache(CACHED_SEARCHES)(self._call_of)
         self.calls: CallModel | None = None
         self.readers = readers
+        self.workers = 1 if searches and searches.memory else settings.workers
         if len(tools) > len(searched) or any(not tool.induced for tool in tools):
             reader = searches.reader if searches and searches.reader.kb is kb else None
             reader = readers[0] if readers else reader or Reader(kb, adapted.language, {})
@@ -165,16 +171,14 @@ class DeskModel:
         return self.calls.desk.analyse(self._glossary.apply(self.readers[0].read(dialog)))
 
     def search(self, dialog: Dialog) -> Prediction | None:
-        if not self.searches:
-            return None
-        proposed = tuple(
-            one for one in dialog.proposed if one.query and one.query.table in self.adapted.catalogues
-        )
-        return self.searches.predict(
-            self.searches.decode(self.searches.reader.read(replace(dialog, proposed=proposed)))
-        )
+        return self._searched([dialog])[0]
 
-    def given(self, found: Prediction | None) -> list[tuple[PredictedLookup, Call | None]]:
+    def _searched(self, dialogs: Sequence[Dialog]) -> Sequence[Prediction | None]:
+        if not self.searches:
+            return [None] * len(dialogs)
+        return self.searches.predict_each([on_tables(one, self.adapted.catalogues) for one in dialogs])
+
+    def given(self, found: Prediction | None) -> Given:
         """Each search as a call. The parameters that touch no column are left to the pointer."""
         return [(one, self._call(one.query, one.turn)) for one in (found.lookups if found else ())]
 
@@ -193,16 +197,26 @@ class DeskModel:
             ),
         )
 
-    def predict(self, dialog: Dialog) -> Prediction:
-        searched = self.search(dialog)
-        pairs = self.given(searched)
-        calls = [call for _, call in pairs if call]
+    def _predict(self, dialogs: Sequence[Dialog]) -> list[Prediction]:
+        """Each stage takes the whole batch, which keeps its code and its tables in the processor's cache."""
+        searched = self._searched(dialogs)
+        given = list(map(self.given, searched))
         if not self.calls:
-            return _as_calls(searched or Prediction(dialog.id, (), 0.0), pairs)
+            return [
+                _as_calls(found or Prediction(dialog.id, (), 0.0), pairs)
+                for dialog, found, pairs in zip(dialogs, searched, given, strict=True)
+            ]
         if not self.settings.hindsight:
-            return self._foreseen(dialog, searched)
-        decoded = self.calls.decode(self.analyse(dialog), calls)
-        found = self.calls.predict(decoded, {call: one for one, call in pairs if call})
+            return list(map(self._foreseen, dialogs, searched))
+        assert self.readers
+        transcripts = list(map(self._glossary.apply, list(map(self.readers[0].read, dialogs))))
+        analysed = list(map(self.calls.desk.analyse, transcripts))
+        calls = [[call for _, call in pairs if call] for pairs in given]
+        decoded = list(map(self.calls.decode, analysed, calls))
+        lookups = [{call: one for one, call in pairs if call} for pairs in given]
+        return list(map(self._merged, map(self.calls.predict, decoded, lookups), searched, given))
+
+    def _merged(self, found: Prediction, searched: Prediction | None, pairs: Given) -> Prediction:
         if not searched:
             return found
         bare = [one for one, call in pairs if not call and not self.kb.tools]
@@ -234,15 +248,11 @@ class DeskModel:
         return Prediction(dialog.id, tuple(lookups), min((one.confidence for one in lookups), default=0.5))
 
     def label(self, dialogs: Iterable[Dialog]) -> Iterator[Prediction]:
-        remaining = iter(dialogs)
-        batches = iter(lambda: list(islice(remaining, BATCH)), [])
-        workers = 1 if self.searches and self.searches.memory else self.settings.workers
-        for predictions in parallel_map(self._labelled, batches, workers):
-            yield from predictions
+        return map_batches(self._labelled, dialogs, self.workers)
 
     def _labelled(self, dialogs: Sequence[Dialog]) -> list[Prediction]:
         with seldom_collecting():
-            return list(map(self.predict, dialogs))
+            return self._predict(dialogs)
 
     def forecast(self, dialog: Dialog) -> Forecast:
         found = [self._read_next(dialog), *([self.searches.forecast(dialog)] if self.searches else [])]
@@ -332,7 +342,7 @@ def nearest_call(query: Query, turn: int, tools: Sequence[Tool], kb: KnowledgeBa
     return max(found, key=lambda one: one[0])[1] if found else None
 
 
-def _as_calls(found: Prediction, pairs: Sequence[tuple[PredictedLookup, Call | None]]) -> Prediction:
+def _as_calls(found: Prediction, pairs: Given) -> Prediction:
     lookups, calls = list[PredictedLookup](), list[PredictedCall]()
     for lookup, call in pairs:
         lookups.append(replace(lookup, call=len(calls)) if call else lookup)

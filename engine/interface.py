@@ -10,6 +10,10 @@ from kbs.tools import Call, Tool
 
 
 class Model(Protocol):
+    @property
+    def workers(self) -> int | None:
+        """How many forked processes may share its labelling. None is one a core."""
+
     def label(self, dialogs: Iterable[Dialog]) -> Iterator[Prediction]:
         """One prediction a dialog, in order, holding a batch at a time."""
 

@@ -80,7 +80,7 @@ class NgramClassifier:
         if not self.heads:
             return {}
         rows = [row for row in map(self._rows.get, features) if row is not None]
-        found = self._matrix.take(rows, 0).sum(0) * _scale(len(rows)) + self._matrix[-1]
+        found = self._matrix.take(rows, 0).sum(0) * scale(len(rows)) + self._matrix[-1]
         return dict(zip(self.heads, np.minimum(np.maximum(found, UNSEEN), SUREST).tolist(), strict=True))
 
 
@@ -90,8 +90,8 @@ def fold(transcript: Transcript) -> int:
     return crc32(" ".join(words).encode()) % FOLDS
 
 
-def _scale(size: int) -> float:
-    return 1 / sqrt(max(1.0, size / USUAL_SIZE))
+def scale(size: int) -> float:
+    return 1 / sqrt(size / USUAL_SIZE) if size > USUAL_SIZE else 1.0
 
 
 def fit_classifiers(
@@ -118,7 +118,7 @@ def fit_classifiers(
         return (NgramClassifier(),) * len(weights)
     known = [[row for row in map(rows.get, features) if row is not None] for features in exchanges]
     sizes = np.array(list(map(len, known)))
-    values = np.repeat(np.array(list(map(_scale, sizes)), np.float32), sizes)
+    values = np.repeat(np.array(list(map(scale, sizes)), np.float32), sizes)
     columns = np.fromiter(chain.from_iterable(known), np.int32)
     design = csr_array((values, columns, np.r_[0, sizes.cumsum()]), (len(known), len(rows)))
     wanted = np.array([[found.get(head, 0) for head in heads] for found in labels], np.float32).clip(0, 1)

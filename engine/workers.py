@@ -21,6 +21,7 @@ from kbs.errors import AnnotatorError
 Job = TypeVar("Job")
 Done = TypeVar("Done")
 FEWEST_JOBS = 4  # fewer are done sooner than the processes start
+BATCH = 60  # items of a job
 AHEAD = 2  # jobs for each process
 MOST_BY_DEFAULT = 8  # processes, as each comes to hold its own copy of much of the model
 GROWTH = 500_000  # objects, by which a worker may grow before it looks for cycles among them
@@ -61,6 +62,15 @@ def parallel_map(work: Callable[[Job], Done], jobs: Iterable[Job], workers: int 
         raise AnnotatorError("A worker was killed. If memory ran out, use fewer --workers.") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_batches(
+    work: Callable[[list[Job]], Iterable[Done]], items: Iterable[Job], workers: int | None
+) -> Iterator[Done]:
+    """One result for each item, in order. Within `work`, a batch is too little to be shared out again."""
+    remaining = iter(items)
+    batches = iter(lambda: list(islice(remaining, BATCH)), [])
+    return chain.from_iterable(parallel_map(lambda batch: list(work(batch)), batches, workers))
 
 
 def run_in_child(work: Callable[[Progress], Done], progress: Progress) -> Done:

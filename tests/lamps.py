@@ -60,6 +60,8 @@ class StandIn:
 
     chains = cautions = induced = dialogs = ()
 
+    workers = 1
+
     def train(self, dialogs, kb, settings, teaching, progress, warm):
         self.dialogs, self.settings, self.teaching, self.warm = dialogs, settings, teaching, warm
         for reward in (0.25, 0.5):

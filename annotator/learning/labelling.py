@@ -1,20 +1,21 @@
 """Labelling a project's dialogs and storing the predictions, a part at a time so that a kill loses little."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice, tee
+from typing import Any
 
 from annotator.learning.table_versions import Labeller
 from annotator.store import decisions, dialogs, first_predictions, runs, tables
 from annotator.store.database import Connection, Database
 from annotator.store.spool import Spool, spooling
 from engine.dialogs import Dialog
-from engine.predictions import Prediction
 from engine.progress import Progress, Step
-from engine.review.ordering import HEAD, review_order
+from engine.review.ordering import HEAD, Doubt, doubt_of, review_order
 from engine.review.recalibration import Calibration
+from engine.workers import map_batches
 from kbs.errors import AnnotatorError
 from kbs.knowledge import KnowledgeBase
 
@@ -67,7 +68,7 @@ class Labelling:
         earlier = runs.stream(self.store, self.run, kept) if isinstance(self.run, int) else ()
         with spooling(runs.SPOOLED) as spool:
             fresh = self._spooled(labeller, wanted, spool, progress)
-            ranked = self._ranked(chain(zip(earlier, dialogs.stream(self.store, kept), strict=False), fresh))
+            ranked = self._ranked(chain(map(doubt_of, earlier, dialogs.stream(self.store, kept)), fresh))
             with self.store.write() as db:
                 run = self._put(db, spool)
                 runs.put_ranks(db, run, ranked)
@@ -75,18 +76,25 @@ class Labelling:
 
     def _spooled(
         self, labeller: Labeller, wanted: Sequence[int], spool: Spool, progress: Progress
-    ) -> Iterator[tuple[Prediction, Dialog]]:
-        ahead, behind = tee(dialogs.stream(self.store, wanted))
-        predictions = map(self.calibration.apply, labeller(ahead))
-        for done, (prediction, dialog) in enumerate(zip(predictions, behind, strict=True)):
+    ) -> Iterator[Doubt]:
+        """Workers send back rows, which cost far less to pass than predictions."""
+
+        def rows(some: Iterable[Dialog]) -> Iterator[tuple[dict[str, Any], Doubt]]:
+            ahead, behind = tee(some)
+            for found, dialog in zip(map(self.calibration.apply, labeller.label(ahead)), behind, strict=True):
+                yield runs.spooled(found, dialog, self.kb), doubt_of(found, dialog)
+
+        stream = dialogs.stream(self.store, wanted)
+        made = rows(stream) if labeller.workers == 1 else map_batches(rows, stream, labeller.workers)
+        for done, (row, doubt) in enumerate(made):
             if done and done % PART == 0:
                 with self.store.write() as db:
                     self._put(db, spool)
                 spool.clear()
             if done % REPORTED_EVERY == 0:
                 progress(Step(self.stage, done / len(wanted)))
-            spool.append(runs.spooled(prediction, dialog, self.kb))
-            yield prediction, dialog
+            spool.append(row)
+            yield doubt
         progress(Step("Storing", 1.0))
 
     def _put(self, db: Connection, spool: Spool) -> int:
@@ -102,7 +110,7 @@ class Labelling:
         runs.put_predictions(db, runs.require(db, self.run), self.edition, spool)
         return self.run
 
-    def _ranked(self, labelled: Iterator[tuple[Prediction, Dialog]]) -> list[int]:
+    def _ranked(self, labelled: Iterator[Doubt]) -> list[int]:
         """The review order, worked out now so that the first screen does not wait for it.
 
         Long logs are ranked a stretch at a time, so that memory stays level, and the stretches take turns.
@@ -111,8 +119,7 @@ class Labelling:
             checked = decisions.settled(db)
         stretches = []
         for first in labelled:
-            left, right = tee(chain([first], islice(labelled, STRETCH - 1)))
-            order = review_order((one for one, _ in left), checked, (dialog for _, dialog in right))
+            order = review_order(chain([first], islice(labelled, STRETCH - 1)), checked)
             with self.store.read() as db:
                 stretches.append(dialogs.in_turn(db, order))
         longest = max(map(len, stretches), default=0)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from annotator.store.dialogs import PAGE
 from annotator.store.tables import CACHED_VERSIONS, Archive
@@ -12,7 +13,12 @@ from engine.model import Model
 from engine.predictions import Prediction
 from kbs.knowledge import KnowledgeBase
 
-Labeller = Callable[[Iterable[Dialog]], Iterable[Prediction]]
+
+class Labeller(NamedTuple):
+    """`workers` may each be forked to `label` a batch. None is one a core."""
+
+    label: Callable[[Iterable[Dialog]], Iterable[Prediction]]
+    workers: int | None = 1
 
 
 def by_day(archive: Archive, model: Model, load: Callable[[KnowledgeBase], Model]) -> Labeller:
@@ -33,4 +39,5 @@ def by_day(archive: Archive, model: Model, load: Callable[[KnowledgeBase], Model
             found = {one.dialog_id: one for at, some in groups.items() for one in model_at(at).label(some)}
             yield from (found[dialog.id] for dialog in page)
 
-    return label if archive.history.dated else model.label
+    # A worker must not open the project, so dated tables are loaded here, and each model forks its own.
+    return Labeller(label) if archive.history.dated else Labeller(model.label, model.workers)

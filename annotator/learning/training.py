@@ -194,9 +194,8 @@ def adopt(
         )
     complete = partial(_completed, runs.equipped(kb, draft.tools))
     labelling = Labelling(store, draft, kb, draft.edition, Calibration(), activate)
-    return _finish(
-        labelling, lambda some: (complete(one, given[one.id]) for one in some), chosen, lambda step: None
-    )
+    labeller = Labeller(lambda some: (complete(one, given[one.id]) for one in some))
+    return _finish(labelling, labeller, chosen, lambda step: None)
 
 
 def _completed(kb: KnowledgeBase, dialog: Dialog, prediction: Prediction) -> Prediction:

@@ -11,6 +11,7 @@ from engine.factors import Factor, Features
 from engine.predictions import Prediction
 from engine.scoring.metrics import Verdict, evaluate, match
 from engine.search.adapted import AdaptedModel
+from engine.search.decoding.confidence import doubts
 from engine.search.decoding.ledger import ledger
 from engine.search.decoding.plans import Decoded
 from engine.search.factors.policy import Shrinkage
@@ -64,7 +65,7 @@ def adapt(corpus: Labelled, prior: Prior, settings: Settings = DEFAULTS) -> Sear
 
 
 def label(model: SearchModel, dialogs: Sequence[Dialog]) -> list[Prediction]:
-    return [model.predict(model.decode(model.reader.read(dialog))) for dialog in dialogs]
+    return model.predict_each(dialogs)
 
 
 def unadapted(model: SearchModel) -> SearchModel:
@@ -101,7 +102,7 @@ def collect_mismatch(corpus: Labelled, model: SearchModel) -> Collected:
     """Logs read against another company's tables: all that they teach is doubt."""
     found = Collected()
     for dialog in corpus.dialogs:
-        _judged(corpus, model, model.decode(model.reader.read(dialog)), found.choices)
+        _judged(corpus, model, model.pipeline.decode(model.reader.read(dialog)), found.choices)
     return found
 
 
@@ -115,7 +116,8 @@ def _judged(
 ) -> Prediction:
     prediction = model.predict(decoded)
     matching = match(corpus.gold[prediction.dialog_id], prediction.lookups, excuse=corpus.excuse)
-    lookups, whole = model.doubts(decoded, ledger(decoded, model.adapted.statistics))
+    book = ledger(decoded, model.adapted.statistics)
+    lookups, _, whole, _ = doubts(decoded, book, model.adapted.agreement, model.weights)
     for features, (_, verdict) in zip(lookups, matching.verdicts, strict=True):
         if verdict is not Verdict.EXCUSED:
             choices[Part.LOOKUPS].add_binary(features, verdict is Verdict.RIGHT)

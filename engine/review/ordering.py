@@ -7,9 +7,10 @@ A trait is worth more the more doubt it carries in all the logs, and less each t
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,14 @@ WORD = re.compile(r"[^\W\d_]{3,12}")
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
+Traits = list[tuple[Hashable, float]]
+
+
+class Doubt(NamedTuple):
+    """A dialog's doubt by trait. A tool's trait is its name, and any other is a hash."""
+
+    dialog_id: str
+    shares: dict[int | str, float]
 
 
 @dataclass(frozen=True)
@@ -45,11 +54,9 @@ class _Doubts:
         return np.bincount(self.dialog, self.amount * worth[self.trait], dialogs).astype(np.float64)
 
 
-def review_order(
-    predictions: Iterable[Prediction], checked: Container[str] = (), dialogs: Iterable[Dialog] | None = None
-) -> list[str]:
-    """The ids not yet checked, best first. `dialogs`, in the predictions' order, lets their words count."""
-    ids, doubts, tools = _collect(predictions, dialogs)
+def review_order(found: Iterable[Doubt], checked: Container[str] = ()) -> list[str]:
+    """The ids not yet checked, best first."""
+    ids, doubts, tools = _collect(found)
     waiting = np.array([name not in checked for name in ids], dtype=bool)
     if not waiting.any():
         return []
@@ -81,77 +88,77 @@ def review_order(
     return [ids[place] for place in (*head, *ranked())]
 
 
-def _collect(
-    predictions: Iterable[Prediction], dialogs: Iterable[Dialog] | None
-) -> tuple[list[str], _Doubts, NDArray[np.bool_]]:
+def _collect(found: Iterable[Doubt]) -> tuple[list[str], _Doubts, NDArray[np.bool_]]:
     """With which of the traits are tools."""
     ids: list[str] = []
-    numbers: dict[Hashable, int] = {}
+    numbers: defaultdict[int | str, int] = defaultdict(count().__next__)
     sizes, traits, amounts = array("q"), array("q"), array("d")
-    for prediction, dialog in zip(predictions, repeat(None) if dialogs is None else dialogs, strict=False):
-        shares: defaultdict[int, float] = defaultdict(float)
-        for trait, amount in _traits(prediction, dialog):
-            shares[numbers.setdefault(trait, len(numbers))] += amount
-        ids.append(prediction.dialog_id)
+    for dialog_id, shares in found:
+        ids.append(dialog_id)
         sizes.append(len(shares))
-        traits.extend(shares)
+        traits.extend(map(numbers.__getitem__, shares))
         amounts.extend(shares.values())
     doubts = _Doubts(np.repeat(np.arange(len(ids)), sizes), np.asarray(traits), np.asarray(amounts))
     return ids, doubts, np.array([isinstance(trait, str) for trait in numbers], dtype=bool)
 
 
-def _traits(prediction: Prediction, dialog: Dialog | None) -> Iterator[tuple[Hashable, float]]:
-    """A tool's trait is its name."""
-    tables = frozenset(entity.table for entity in prediction.entities)
+def doubt_of(prediction: Prediction, dialog: Dialog) -> Doubt:
+    """The hashes hold in one process and in those forked from it."""
+    shares: dict[int | str, float] = {}
+    for trait, amount in _traits(prediction, dialog):
+        key = trait if isinstance(trait, str) else hash(trait)
+        shares[key] = shares.get(key, 0.0) + amount
+    return Doubt(prediction.dialog_id, shares)
+
+
+def _traits(prediction: Prediction, dialog: Dialog) -> Traits:
+    tables = frozenset([entity.table for entity in prediction.entities])
     some = bool(prediction.lookups or prediction.calls)
     missed = prediction.missed if some else max(prediction.missed, 1 - prediction.confidence)
-    yield ("missed", tables, some), missed
-    yield (
-        ("tables", frozenset(lookup.query.table for lookup in prediction.lookups)),
-        TABLES_SHARE * (1 - prediction.confidence),
-    )
+    searched = frozenset([lookup.query.table for lookup in prediction.lookups])
+    traits: Traits = [
+        (("missed", tables, some), missed),
+        (("tables", searched), TABLES_SHARE * (1 - prediction.confidence)),
+    ]
     for lookup in prediction.lookups:
-        yield from _lookup_traits(lookup, dialog)
+        traits += _lookup_traits(lookup, dialog)
     reads = {lookup.call for lookup in prediction.lookups}
     for index, call in enumerate(prediction.calls):
-        yield call.call.tool, TOOL_SHARE * (1 - call.confidence)
+        traits.append((call.call.tool, TOOL_SHARE * (1 - call.confidence)))
         if index not in reads:
-            yield from _call_traits(call, dialog)
+            traits += _call_traits(call, dialog)
+    return traits
 
 
-def _call_traits(guess: PredictedCall, dialog: Dialog | None) -> Iterator[tuple[Hashable, float]]:
+def _call_traits(guess: PredictedCall, dialog: Dialog) -> Traits:
     call, doubt = guess.call, 1 - guess.confidence
-    yield ("arguments", call.tool, frozenset(call.arguments), call.open), doubt
+    traits: Traits = [(("arguments", call.tool, frozenset(call.arguments), call.open), doubt)]
     for origin in guess.origins:
-        how = origin.message is None, origin.field, origin.key
-        yield ("from", call.tool, origin.parameter, how), 2 * REASON_SHARE * doubt / len(guess.origins)
+        trait = "from", call.tool, origin.parameter, origin.message is None, origin.field, origin.key
+        traits.append((trait, 2 * REASON_SHARE * doubt / len(guess.origins)))
     for other, chance in guess.runners_up:
-        differing = frozenset(
-            name for name, one in call.arguments.items() if other.arguments.get(name) != one
-        )
-        yield ("contested", call.tool, other.tool, differing), min(doubt, chance)
-    yield from _request_traits(dialog, call.turn, doubt)
+        differing = [name for name, one in call.arguments.items() if other.arguments.get(name) != one]
+        traits.append((("contested", call.tool, other.tool, frozenset(differing)), min(doubt, chance)))
+    return traits + _request_traits(dialog, call.turn, doubt)
 
 
-def _lookup_traits(lookup: PredictedLookup, dialog: Dialog | None) -> Iterator[tuple[Hashable, float]]:
+def _lookup_traits(lookup: PredictedLookup, dialog: Dialog) -> Traits:
     table, conditions = lookup.query.table, lookup.query.conditions
     doubt = 1 - lookup.confidence
-    yield ("shape", table, frozenset(condition[:2] for condition in conditions)), doubt
+    traits: Traits = [(("shape", table, frozenset([condition[:2] for condition in conditions])), doubt)]
     for reason in lookup.reasons:
-        said = ""
-        if dialog and reason.message is not None:
-            said = dialog.messages[reason.message].content[reason.start : reason.end].casefold()
-        yield ("how", table, reason.condition.column, reason.how), REASON_SHARE * doubt / len(lookup.reasons)
-        yield ("said", table, reason.condition, said), REASON_SHARE * doubt / len(lookup.reasons)
+        said = "" if reason.message is None else dialog.messages[reason.message].content
+        share = REASON_SHARE * doubt / len(lookup.reasons)
+        traits.append((("how", table, reason.condition.column, reason.how), share))
+        traits.append((("said", table, reason.condition, said[reason.start : reason.end].casefold()), share))
     for other in lookup.runners_up:
+        share = min(doubt, other.probability)
         for condition in sorted(conditions ^ other.query.conditions, key=str):
-            yield ("contested", table, condition[:2], condition in conditions), min(doubt, other.probability)
-    yield from _request_traits(dialog, lookup.turn, doubt)
+            traits.append((("contested", table, condition[:2], condition in conditions), share))
+    return traits + _request_traits(dialog, lookup.turn, doubt)
 
 
-def _request_traits(dialog: Dialog | None, turn: int, doubt: float) -> Iterator[tuple[Hashable, float]]:
+def _request_traits(dialog: Dialog, turn: int, doubt: float) -> Traits:
     """The request's own wording: a phrase that the model cannot read yet is in no reason."""
-    words = dict.fromkeys(
-        WORD.findall(dialog.messages[turn - 1].content.casefold()) if dialog and turn else ()
-    )
-    return ((("word", word), doubt / len(words)) for word in words)
+    words = dict.fromkeys(WORD.findall(dialog.messages[turn - 1].content.casefold()) if turn else ())
+    return [(("word", word), doubt / len(words)) for word in words]

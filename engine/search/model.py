@@ -6,14 +6,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from engine.dialogs import Dialog, Lookup, Message
-from engine.factors import Features, dot, sigmoid
+from engine.factors import dot, sigmoid
 from engine.predictions import Forecast, Phrase, Prediction
 from engine.search.adapted import AdaptedModel
-from engine.search.decoding import confidence
-from engine.search.decoding.confidence import Agreement
+from engine.search.decoding.confidence import Agreement, doubts
 from engine.search.decoding.constraint import SearchConstraint
 from engine.search.decoding.explanations import entities, explain
-from engine.search.decoding.ledger import Ledger, ledger
+from engine.search.decoding.ledger import ledger
 from engine.search.decoding.pipeline import Finders, Pipeline
 from engine.search.decoding.plans import Decoded
 from engine.search.decoding.sorts import sorted_queries
@@ -22,9 +21,9 @@ from engine.search.decoding.suggestions import suggestions
 from engine.search.evidence.agent_mentions import AgentMentionFinder
 from engine.search.policy.conditions import ConditionFinder
 from engine.search.prior import Prior
-from engine.search.proposers.candidates import Kind
+from engine.search.proposers.candidates import DialogFeatures, Kind
 from engine.settings import Settings
-from engine.turns.reader import Glossary, Reader, Transcript
+from engine.turns.reader import Glossary, Reader
 from kbs.query import Query
 
 if TYPE_CHECKING:
@@ -96,29 +95,27 @@ class SearchModel:
     def warnings(self) -> Sequence[str]:
         return disagreement(self.adapted.agreement)
 
-    def decode(self, transcript: Transcript) -> Decoded:
-        if self.settings.hindsight:
-            return self.pipeline.decode(transcript)
-        dialog = self.pipeline.features(transcript)
-        return self.pipeline.forecaster.decode(self.pipeline.blinded(dialog))._replace(dialog=dialog)
+    def predict_each(self, dialogs: Sequence[Dialog]) -> list[Prediction]:
+        """A stage at a time, which is quicker than a dialog at a time."""
+        transcripts = list(map(self.reader.read, dialogs))
+        features = list(map(self.pipeline.features, transcripts))
+        decoded = list(map(self._decode, features))
+        return list(map(self.predict, decoded))
 
-    def doubts(self, decoded: Decoded, book: Ledger) -> tuple[list[Features], Features]:
-        """The confidence's features for each look-up, and for the whole dialog."""
-        logs = self.adapted.agreement
-        lookups = confidence.lookup_features(decoded, book, logs, self.weights)
-        confidences = [sigmoid(dot(self.weights, features)) for features in lookups]
-        return lookups, confidence.dialog_features(decoded, book, logs, confidences)
+    def _decode(self, dialog: DialogFeatures) -> Decoded:
+        if self.settings.hindsight:
+            return self.pipeline.decoder.decode(dialog)
+        return self.pipeline.forecaster.decode(self.pipeline.blinded(dialog))._replace(dialog=dialog)
 
     def predict(self, decoded: Decoded) -> Prediction:
         book, transcript = ledger(decoded, self.adapted.statistics), decoded.dialog.transcript
-        lookups, whole = self.doubts(decoded, book)
-        confidences = [sigmoid(dot(self.weights, features)) for features in lookups]
+        _, confidences, whole, missed = doubts(decoded, book, self.adapted.agreement, self.weights)
         queries = sorted_queries(self.reader, decoded, self.adapted.sorts)
         return Prediction(
             transcript.dialog.id,
             tuple(explain(decoded, queries, confidences, self.weights)),
             min([sigmoid(dot(self.weights, whole)), *confidences]),
-            confidence.missed(decoded),
+            missed,
             tuple(entities(decoded, book)),
             tuple(states(decoded, queries, self.pipeline.decoder.searches)),
             tuple(line.shown(transcript) for line in book.lines),

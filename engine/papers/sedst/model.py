@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class Sedst:
     tracker: Tracker
     grounder: Grounder
     rates: Mapping[str, float] = field(default_factory=dict)  # of look-ups, by `_situation`
+    workers: ClassVar[int] = 1  # torch's threads do not survive a fork
 
     def label(self, dialogs: Iterable[Dialog]) -> Iterator[Prediction]:
         reader, values, waiting = self.grounder.reader, self.grounder.values, iter(dialogs)

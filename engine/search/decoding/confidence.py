@@ -7,6 +7,7 @@ dialog has something that none of them explains. A logistic model lowers it ther
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import log1p, prod
+from typing import NamedTuple
 
 from engine.factors import Features, Weights, clipped, dot, logit, sigmoid
 from engine.search.decoding.ledger import Ledger
@@ -35,15 +36,15 @@ class Agreement:
 
 
 def agreement(found: Sequence[tuple[Decoded, Ledger]], commonest: Iterable[str]) -> Agreement:
-    doubts = [1 - posterior(d, step, chosen) for d, _ in found for step, chosen in d.lookups]
+    hesitations = [1 - posterior(d, step, chosen) for d, _ in found for step, chosen in d.lookups]
     explained = sum(
         r.novelty is Novelty.NEW and r.trust > SURE for _, book in found for _, r in book.explained
     )
     unexplained = sum(line.side == "agent" for _, book in found for line in book.lines)
     return Agreement(
-        sum(doubts) / max(1, len(doubts)),
+        sum(hesitations) / max(1, len(hesitations)),
         unexplained / max(1, explained + unexplained),
-        len(doubts) / len(found) if found else USUAL_RATE,
+        len(hesitations) / len(found) if found else USUAL_RATE,
         tuple(commonest),
     )
 
@@ -61,56 +62,59 @@ def _log_odds(chance: float) -> float:
     return logit(clipped(chance, 1 - SUREST, SUREST))
 
 
-def lookup_features(decoded: Decoded, book: Ledger, logs: Agreement, weights: Weights) -> list[Features]:
-    """For each look-up. `weights` judge the earlier ones, which a later one may build on."""
-    found = []
-    doubts: list[float] = []
-    for index, (step, chosen) in enumerate(decoded.lookups):
+class Doubts(NamedTuple):
+    """The confidence's features for each look-up, with what they come to, and for the whole dialog."""
+
+    lookups: list[Features]
+    confidences: list[float]
+    whole: Features
+    missed: float
+
+
+def doubts(decoded: Decoded, book: Ledger, logs: Agreement, weights: Weights) -> Doubts:
+    """A look-up is in doubt as far as an earlier one that it builds on."""
+    found, confidences = [], list[float]()
+    latest: dict[str, float] = {}  # the doubt of each table's last look-up
+    for step, chosen in decoded.lookups:
         turn, searched = step.turn, chosen.searched
-        asked = chosen.query.conditions - searched.distribution.options.fixed
-        sources = [searched.distribution.source(condition) for condition in asked]
-        earlier = [
-            n for n in range(index) if decoded.state.lookups[n].candidate.query.table == chosen.query.table
-        ]
-        parents = earlier[-1:] * (Source.CARRIED in sources)
+        table, asked = chosen.query.table, chosen.query.conditions - searched.distribution.options.fixed
+        builds = table in latest and Source.CARRIED in map(searched.distribution.source, asked)
         features: Features = {
             SearchConfidence.ANY: 1,
             SearchConfidence.POSTERIOR: _log_odds(posterior(decoded, step, chosen)),
             SearchConfidence.UNEXPECTED: -max(LEAST_POLICY, searched.log_policy),
             SearchConfidence.NO_ROW_SHOWN: chosen.act is Act.REPORT,
             SearchConfidence.EMPTY: chosen.act is Act.REFUSAL,
-            SearchConfidence.CARRIED: max((doubts[n] for n in parents), default=0.0),
-            SearchConfidence.LATER: bool(earlier),
+            SearchConfidence.CARRIED: latest[table] if builds else 0.0,
+            SearchConfidence.LATER: table in latest,
             SearchConfidence.AGENT_LEDGER: log1p(book.tally(range(turn, turn + 1))),
             SearchConfidence.UNEXPLAINED_LOGS: logs.unexplained,
         }
         found.append(features)
-        doubts.append(1 - sigmoid(dot(weights, features)))
-    return found
+        confidences.append(sigmoid(dot(weights, features)))
+        latest[table] = 1 - confidences[-1]
+    missed = _missed(decoded)
+    return Doubts(found, confidences, _of_dialog(decoded, book, logs, confidences, missed), missed)
 
 
-def missed(decoded: Decoded) -> float:
+def _missed(decoded: Decoded) -> float:
     """The chance of a look-up where the plan stopped, other than one that is placed later."""
-    stops = (step for step in decoded.steps if not step.chosen or step.chosen.kind is Kind.AGAIN)
-    lost = (
-        sum(
-            p
-            for c, p in step.chances.items()
-            if c and c.kind is not Kind.AGAIN and not decoded.state.made(c.query)
-        )
-        for step in stops
-    )
-    return 1 - prod(1 - chance for chance in lost)
+    made, none = {placed.candidate.query for placed in decoded.state.lookups}, 1.0
+    for step in decoded.steps:
+        if not step.chosen or step.chosen.kind is Kind.AGAIN:
+            lost = [c for c in step.candidates if c.kind is not Kind.AGAIN and c.query not in made]
+            none *= 1 - sum(map(step.chances.__getitem__, lost))
+    return 1 - none
 
 
-def dialog_features(
-    decoded: Decoded, book: Ledger, logs: Agreement, confidences: Sequence[float]
+def _of_dialog(
+    decoded: Decoded, book: Ledger, logs: Agreement, confidences: Sequence[float], missed: float
 ) -> Features:
     everywhere = range(len(decoded.dialog.transcript.texts))
     return {
         SearchListConfidence.ANY: 1,
         SearchListConfidence.LOOKUPS: _log_odds(prod(confidences)) if confidences else 0,
-        SearchListConfidence.NONE_MISSED: _log_odds(1 - missed(decoded)),
+        SearchListConfidence.NONE_MISSED: _log_odds(1 - missed),
         SearchListConfidence.NO_LOOKUP: not confidences,
         SearchListConfidence.AGENT_LEDGER: log1p(book.tally(everywhere)),
         SearchListConfidence.HESITANT_LOGS: TENTHS * logs.hesitation,

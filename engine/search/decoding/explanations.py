@@ -16,7 +16,6 @@ from kbs.query import Condition, Query
 
 RUNNERS_UP = 5
 MOST_FACTORS = 8
-DECIMALS = 2
 LEAST_POINTS = 0.05
 HABITS = CompanyFeature.MAKES.value
 LABELS = {f.value: (f.name.lower().replace("_", " "), f.value) for f in (*Search, CompanyFeature.MAKES)}
@@ -27,7 +26,8 @@ def explain(
 ) -> Iterator[PredictedLookup]:
     reasons: dict[Condition, Reason] = {}  # a condition that is carried over keeps its reason
     for (step, chosen), query, confidence in zip(decoded.lookups, queries, confidences, strict=True):
-        for condition in chosen.query.where:
+        where = chosen.query.where
+        for condition in where:
             reasons[condition] = _reason(decoded, chosen, condition) or reasons[condition]
         plan = {candidate.query for candidate in decoded.state.at(step.turn)}
         others = [c for c in step.candidates if c.query not in plan and c.kind is not Kind.AGAIN]
@@ -37,7 +37,7 @@ def explain(
             query,
             confidence,
             exp(chosen.searched.log_policy),
-            tuple(reasons[condition] for condition in chosen.query.where),
+            tuple(map(reasons.__getitem__, where)),
             tuple(RunnerUp(c.query, step.chances[c], exp(c.searched.log_policy)) for c in others),
             _contributions(step.features(chosen), step.features(others[0]) if others else {}, weights),
         )
@@ -60,22 +60,22 @@ def _points(features: Features, weights: Weights) -> Features:
     """The company's own features count together."""
     points: Features = {}
     for name, value in features.items():
-        if value:
-            factor = name if name in LABELS else HABITS
-            points[factor] = points.get(factor, 0.0) + weights.get(name, 0.0) * value
+        if value and name in LABELS:
+            points[name] = weights.get(name, 0.0) * value
+        elif value:
+            points[HABITS] = points.get(HABITS, 0.0) + weights.get(name, 0.0) * value
     return points
 
 
 def _contributions(chosen: Features, rival: Features, weights: Weights) -> tuple[Contribution, ...]:
     """The factors that weigh most, for the look-up or between it and its runner-up."""
-    own, other = _points(chosen, weights), _points(rival, weights)
-    both = [(f, own.get(f, 0.0), other.get(f, 0.0)) for f in own | other if f is not Search.ANY]
-    sized = sorted([(-abs(a) - abs(a - b), LABELS[f], a, b) for f, a, b in both])[:MOST_FACTORS]
-    return tuple(
-        Contribution(*label, round(a, DECIMALS), round(b, DECIMALS))
-        for size, label, a, b in sized
-        if -size > LEAST_POINTS
-    )
+    own, other, sized = _points(chosen, weights), _points(rival, weights), []
+    for name in (own.keys() | other.keys()) - {Search.ANY}:
+        a, b = own.get(name, 0.0), other.get(name, 0.0)
+        if (size := abs(a) + abs(a - b)) > LEAST_POINTS:
+            sized.append((-size, LABELS[name], a, b))
+    top = sorted(sized)[:MOST_FACTORS]
+    return tuple([Contribution(*label, round(a * 100) / 100, round(b * 100) / 100) for _, label, a, b in top])
 
 
 def entities(decoded: Decoded, book: Ledger) -> list[Entity]:

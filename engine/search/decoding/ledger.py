@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from engine.predictions import Unexplained
@@ -38,53 +39,52 @@ class Ledger(NamedTuple):
 
 
 def ledger(decoded: Decoded, statistics: Statistics) -> Ledger:
-    transcript = decoded.dialog.transcript
-    explained = list(_explained(decoded))
+    dialog, transcript = decoded.dialog, decoded.dialog.transcript
+    held = list(_explained(decoded))
     used = _used(decoded).union(_counted(decoded))
-    used.update((turn, at) for turn, mention in explained for at in range(*mention.span))
-    last = max((turn for turn, _ in decoded.state.lookups), default=len(transcript.texts))
-    lines: list[Line] = []
-    heard: set[str] = set()
+    used.update([(turn, at) for turn, mention in held for at in range(*mention.span)])
+    last = decoded.state.lookups[-1].turn if decoded.state.lookups else len(transcript.texts)
+    lines, heard, read = list[Line](), set[str](), 0
     for turn, text in enumerate(transcript.texts):
-        side: Literal["agent", "customer"] = "customer" if transcript.by_customer[turn] else "agent"
-        if side == "customer":
-            cued = decoded.dialog.cues[turn].values()
-            linked = [(c.mention.first, c.mention.last) for some in cued for c, logit in some if logit > 0]
-            foreign = _typed(text, 1) if turn < last else []
+        if by_customer := transcript.by_customer[turn]:
+            spans = _typed(text, 1) if turn < last and (text.amounts or text.codes) else []
+            for some in dialog.cues[turn].values():
+                spans += [(c.mention.first, c.mention.last) for c, logit in some if logit > 0]
         else:
-            agent_mentions = decoded.dialog.agent_mentions[turn]
-            linked = [r.span for r in agent_mentions if r.trust > SURE and r.novelty is Novelty.NEW]
-            names = [
-                s for s in _capitalised(text) if not all(map(statistics.is_common, text.words[s[0] : s[1]]))
-            ]
-            foreign = [*_typed(text, LONG_NUMBER), *names]
-        spans = {span for span in (*foreign, *linked) if (turn, span[0]) not in used}
-        found = []
-        for span in sorted(spans, key=lambda span: (span[0] - span[1], span)) if spans else ():
+            spans = _typed(text, LONG_NUMBER) if text.amounts or text.codes else []
+            for first, end in _capitalised(text):
+                if (turn, first) not in used and not all(map(statistics.is_common, text.words[first:end])):
+                    spans.append((first, end))
+            for r in dialog.agent_mentions[turn]:
+                if r.trust > SURE and r.novelty is Novelty.NEW:
+                    spans.append(r.span)
+        if not (left := spans and {span for span in spans if (turn, span[0]) not in used}):
+            continue
+        heard.update(*[earlier.words for earlier in transcript.texts[read:turn]])
+        found, read = [], turn
+        for span in sorted(left, key=lambda span: (span[0] - span[1], span)):
             tokens = [(turn, at) for at in range(*span)]
             if used.isdisjoint(tokens) and not heard.issuperset(text.words[slice(*span)]):
                 used.update(tokens)
-                found.append(Line(turn, span, side))
+                found.append(Line(turn, span, "customer" if by_customer else "agent"))
         lines += sorted(found)[:MOST_OF_A_MESSAGE]
-        heard.update(text.words)
-    return Ledger(lines, explained)
+    return Ledger(lines, held)
 
 
 def _explained(decoded: Decoded) -> Iterator[tuple[int, AgentMention]]:
     """Each span that a result so far holds, in its most trusted reading."""
-    for turn, agent_mentions in decoded.dialog.agent_mentions.items():
+    for turn, agent_mentions in decoded.dialog.agent_mentions.items() if decoded.state.lookups else ():
         if not agent_mentions:
             continue
-        results = [candidate.searched for at, candidate in decoded.state.lookups if at <= turn]
+        results = [candidate.searched for at, candidate in reversed(decoded.state.lookups) if at <= turn]
         spans: set[Span] = set()
-        for r in sorted(agent_mentions, key=lambda r: -r.trust) if results else ():
+        for r in sorted(agent_mentions, key=attrgetter("trust"), reverse=True):
             table, column, value = r.cell
-            if r.span not in spans and any(
-                s.reply.table == table and s.judged.result.intersect(s.reply.rowsets.holding(column, value))
-                for s in results
-            ):
-                spans.add(r.span)
-                yield turn, r
+            for _, reply, judged, _ in results if r.span not in spans else ():
+                if reply.table == table and judged.result.intersect(reply.rowsets.holding(column, value)):
+                    spans.add(r.span)
+                    yield turn, r
+                    break
 
 
 def _counted(decoded: Decoded) -> Iterator[tuple[int, int]]:

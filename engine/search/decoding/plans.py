@@ -6,6 +6,7 @@ offered next, so a step never has to be taken back, and the weights are fitted o
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import NamedTuple
 
 from engine.factors import Features, Weights, dot, odds
@@ -109,8 +110,9 @@ class SearchDecoder:
         always: bool = False,
     ) -> dict[str, TableCandidates]:
         """A table is searched once before a message, unless more is `due`."""
-        wanted = [*due, *[query for query in _opinions(dialog, turn) if not state.made(query)]]
-        done = [] if always else [candidate.query.table for candidate in state.at(turn)]
+        wanted = [*due, *filterfalse(state.made, _opinions(dialog, turn))]
+        begun = not always and state.lookups and state.lookups[-1].turn == turn
+        done = [candidate.query.table for candidate in state.at(turn)] if begun else ()
         tables = {}
         for table in self.searches.row_scorers:
             if table not in done or any(query.table == table for query in due):
@@ -142,8 +144,9 @@ class SearchDecoder:
         return step
 
 
-def _opinions(dialog: DialogFeatures, turn: int) -> list[Query]:
-    proposed = dialog.transcript.dialog.proposed
+def _opinions(dialog: DialogFeatures, turn: int) -> Sequence[Query]:
+    if not (proposed := dialog.transcript.dialog.proposed):
+        return ()
     return [
         Query(one.query.table, one.query.conditions) for one in proposed if one.turn == turn and one.query
     ]

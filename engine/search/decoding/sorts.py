@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
+from operator import and_
 
 import numpy as np
 
@@ -23,8 +25,9 @@ def _asked(decoded: Decoded) -> Iterator[tuple[int, str, Marker]]:
         since, previous = previous if turn > previous else since, turn
         for at in range(turn - 1, since - 1, -1):
             text = transcript.texts[at]
-            for marker in text.marked(Meaning.LOWEST, Meaning.HIGHEST) if transcript.by_customer[at] else ():
-                yield index, f"{candidate.query.table}\t{text.said(marker)}", marker
+            if text.markers and transcript.by_customer[at]:
+                for marker in text.marked(Meaning.LOWEST, Meaning.HIGHEST):
+                    yield index, f"{candidate.query.table}\t{text.said(marker)}", marker
 
 
 def _headed(reader: Reader, decoded: Decoded, index: int) -> list[Ordering]:
@@ -34,8 +37,8 @@ def _headed(reader: Reader, decoded: Decoded, index: int) -> list[Ordering]:
     offers = decoded.dialog.offers[table].get(turn)
     if not offers or len(rows := kb.rows(candidate.query)) < 2:
         return []
-    said = [clue.mention.cell for clue in offers[0].clues]
-    shown = np.isin(rows, list(set.intersection(*(set(reader.cells.rows(*cell)) for cell in said))))
+    said = reduce(and_, [clue.rows for clue in offers[0].clues])
+    shown = np.isin(rows, candidate.searched.reply.rowsets.members(said))
     found = []
     for column in kb.profiles[table].values() if shown.any() else ():
         if column.kind in ORDERED:

@@ -1,15 +1,16 @@
 """An agent's words that may be a cell read out of a result, each with how far that is trusted."""
 
-from collections import Counter
 from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
+from itertools import compress
 from math import log, log1p, sqrt
 from typing import NamedTuple
 
 from engine.factors import Features, Weights, dot, sigmoid
 from engine.search.factors.agent_mentions import Read
 from engine.search.factors.company import CompanyFeature
+from engine.search.listings import listed_columns
 from engine.turns.cells import Cell
 from engine.turns.reader import Reader, Transcript
 from engine.turns.statistics import Statistics, column_key
@@ -70,7 +71,7 @@ class AgentMentionFinder:
                 found[at] = []
                 for m, cell, features in self._described(text):
                     novelty = said.get(cell, Novelty.NEW)
-                    if novelty is not Novelty.NEW:
+                    if cell in said:
                         features = features | {Read.ECHO if novelty is Novelty.ASKED else Read.REPEATED: 1}
                     elif not prompted:
                         features = features | {Read.UNPROMPTED: 1}
@@ -93,46 +94,43 @@ class AgentMentionFinder:
                 yield m.table, m.column, m.value
 
     def _describe(self, text: Text) -> list[tuple[Mention, Cell, Features]]:
-        listed = Counter(cell[:2] for cell in {(m.table, m.column, m.value) for m in text.plain})
-        found = []
+        found, cells, listed = [], self.cells, listed_columns(text.plain)
         for span, mentions in text.spans.items():
-            columns = Counter(
-                table
-                for table, _ in {
-                    (m.table, m.column) for m in mentions if self.cells.kind(m.table, m.column) != "list"
-                }
-            )
-            named = any(m.how == "exact" and self.cells.is_name(m.table, m.column) for m in mentions)
-            exact = any(m.how == "exact" for m in mentions)
-            for m in mentions:
-                # A word of a name that is said in full is no second mention.
-                if m.how in WHOLE or span not in text.inner:
-                    features = self._features(text, m)
-                    features[Read.RIVALS] = log(max(1, columns[m.table])) * (not features[Read.HEADER])
-                    features[Read.OUTNAMED] = named and not self.cells.is_name(m.table, m.column)
-                    features[Read.LISTED] = listed[m.table, m.column] > 1
-                    features[Read.OUTSPELLED] = exact and m.how != "exact"
-                    cell = m.table, m.column, m.value
-                    found.append((m, cell, {name: value for name, value in features.items() if value}))
+            inside, several = span in text.inner, len(mentions) > 1
+            exact = [m for m in mentions if m.how == "exact"] if several else []
+            named = several and any(cells.is_name(*m.place) for m in exact)
+            places = {m.place for m in mentions if cells.kind(*m.place) != "list"} if several else ()
+            # A word of a name that is said in full is no second mention.
+            for m in [m for m in mentions if m.how in WHOLE] if inside else mentions:
+                features = self._features(text, m, inside)
+                features[Read.LISTED] = m.place in listed
+                if several:
+                    columns = sum(table == m.table for table, _ in places)
+                    features[Read.RIVALS] = log(max(1, columns)) * (not features[Read.HEADER])
+                    features[Read.OUTNAMED] = named and not cells.is_name(m.table, m.column)
+                    features[Read.OUTSPELLED] = bool(exact) and m.how != "exact"
+                found.append((m, m.cell, dict(compress(features.items(), features.values()))))
         return found
 
-    def _features(self, text: Text, m: Mention) -> Features:
+    def _features(self, text: Text, m: Mention, inside: bool) -> Features:
         statistics, said, key = self.statistics, text.said(m), column_key(m.table, m.column)
         left, right = text.around(m.first, m.last)
-        headed = any(m.first - NEAR <= at <= m.last for at in text.headers.get((m.table, m.column), ()))
+        header = text.headers.get((m.table, m.column))
+        headed = bool(header and any(m.first - NEAR <= at <= m.last for at in header))
         features: Features = {
             HOW.get(m.how, Read.PARTIAL): 1,
-            Read.INSIDE: (m.first, m.last) in text.inner,
+            Read.INSIDE: inside,
             Read.HEADER: headed,
-            Read.EVERYDAY: statistics.everyday(said, m, self.cells),
-            Read.WIDESPREAD: sqrt(statistics.widespread(said)) * (m.how != "exact" and not headed),
-            Read.WIDESPREAD_WORD: sqrt(statistics.widespread(said)) * (m.how == "exact" and " " not in said),
             Read.CUSTOMERS_COLUMN: statistics.customers_column(m.table, m.column),
             Read.UNIQUE: self.cells.uniqueness(m.table, m.column),
             CompanyFeature.READ.of(key, m.how): 1,
             CompanyFeature.READ_AFTER.of(key, left): 1,
             CompanyFeature.READ_BEFORE.of(key, right): 1,
         }
+        if widespread := sqrt(statistics.widespread(said)):
+            features[Read.EVERYDAY] = statistics.everyday(said, m, self.cells)
+            features[Read.WIDESPREAD] = widespread * (m.how != "exact" and not headed)
+            features[Read.WIDESPREAD_WORD] = widespread * (m.how == "exact" and " " not in said)
         if m.how in ORDERED:
             return features | {
                 Read.BARE_TIME: m.how == "time" and text.is_bare(m),

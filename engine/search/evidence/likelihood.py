@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
 from math import log
 from typing import NamedTuple
 
@@ -65,8 +65,8 @@ class Reply:
         self.rowsets, self.table = row_scorer.rowsets, row_scorer.rowsets.table
         self.offer = offers[0] if offers else None
         self.is_new = bool(offers) and offers[0].novelty is Novelty.NEW
-        self._echo_ratios: dict[tuple[str, bool], float] = {}
-        self.further = [offer for offer in offers[1:] if self.is_new and offer.novelty is Novelty.NEW]
+        self._shows = self.is_new and offers[0].trust > SURE
+        self.further = [offer for offer in offers[1:] if offer.novelty is Novelty.NEW] if self.is_new else []
         self.values = self._values()
         self.numbers = self._numbers() if text.amounts else []
         self.refuses = text.denies and self._refuses()
@@ -89,7 +89,7 @@ class Reply:
 
     def _refuses(self) -> bool:
         """Whether it says no before it offers a row. Later, a negation only describes the row."""
-        clues = self.offers[0].clues if self.is_new and self.offers[0].trust > SURE else ()
+        clues = self.offers[0].clues if self._shows else ()
         starts = (clue.mention.span[0] for clue in clues if clue.mention.novelty is Novelty.NEW)
         start = min(starts, default=len(self.text.words))
         return any(marker.first < start for marker in self.text.marked(Meaning.NOT))
@@ -98,9 +98,11 @@ class Reply:
         """How surely the agent gives the row a value that the condition rules out."""
         if not self.offer or condition.op == "contains":
             return 0.0
-        clues = [clue for clue in self.offer.clues if clue.mention.cell[1] == condition.column]
-        rows = self.rowsets.meeting(condition) if clues else NO_ROWS
-        return max([0.0] + [clue.mention.trust for clue in clues if not clue.rows.intersect(rows)])
+        doubt = 0.0
+        for mention, rows, _, _ in self.offer.clues:
+            if mention.cell[1] == condition.column and not rows.intersect(self.rowsets.meeting(condition)):
+                doubt = max(doubt, mention.trust)
+        return doubt
 
     @cached_property
     def foreign(self) -> int:
@@ -134,10 +136,8 @@ class Reply:
 
     def _echoes(self, condition: Condition) -> bool:
         column, op, value = condition
-        if (
-            self.rowsets.cells.kind(self.table, column) == "flag"
-            and (self.table, column) in self.text.headers
-        ):
+        place = self.table, column
+        if place in self.text.headers and self.rowsets.cells.kind(*place) == "flag":
             return True
         values = (value,) if isinstance(value, str) else value
         if column in self.values and not set(values).isdisjoint(self.values[column]):
@@ -234,14 +234,8 @@ class Reply:
                 return rest
         return None
 
-    def _echo_key(self, column: str) -> str:
-        shows = self.is_new and self.offers[0].trust > SURE
-        return f"{column_key(self.table, column)}\t{'with a new row' if shows else 'alone'}"
-
     def echo_ratio(self, column: str, said: bool) -> float:
-        if (column, said) not in self._echo_ratios:
-            self._echo_ratios[column, said] = self.reporting.echo_ratio(self._echo_key(column), said)
-        return self._echo_ratios[column, said]
+        return self.reporting.echo_ratio(_echo_key(self.table, column, self._shows), said)
 
     def echoed(self, conditions: frozenset[Condition], shown: Rowset, weight: float) -> Iterator[Echoed]:
         """For each column: whether the query asks for it, and whether the message says its value."""
@@ -252,7 +246,12 @@ class Reply:
             else:
                 held = (self.rowsets.holding(column, value) for value in self.values.get(column, ()))
                 said = any(rows.intersect(shown or rows) for rows in held)
-            yield Echoed(self._echo_key(column), column in asked, said, weight)
+            yield Echoed(_echo_key(self.table, column, self._shows), column in asked, said, weight)
+
+
+@cache
+def _echo_key(table: str, column: str, shows: bool) -> str:
+    return f"{column_key(table, column)}\t{'with a new row' if shows else 'alone'}"
 
 
 def log_likelihood(judged: Judged, echoes: bool = True) -> float:

@@ -78,7 +78,9 @@ def find_offered_rows(
     scope: Rowset,
 ) -> dict[int, list[OfferedRow]]:
     """A dialog's offers from one table by message, new rows first. Only rows in `scope` can be offered."""
-    found, seen, latest = {}, NO_ROWS, NO_ROWS
+    found, seen, latest = dict[int, list[OfferedRow]](), NO_ROWS, NO_ROWS
+    if not any(agent_mentions.values()):
+        return found
     asked = told = NO_ROWS  # the rows that the customer, and the agent, has called by name
     for turn, these in agent_mentions.items():
         for at in transcript.requests[turn]:
@@ -116,7 +118,7 @@ def find_offered_rows(
             if not offers or seed.mention.trust > SURE:
                 is_named = rowsets.cells.is_name(*seed.mention.mention.place)
                 offers.append(OfferedRow(taken, rows, novelty, seen, is_named))
-            clues = [clue for clue in clues if not _competes(clue, taken)]
+            clues = [clue for clue in clues if not _competes(clue, taken)] if len(taken) < len(clues) else []
         # A row that is only mentioned again gives way to a new one that is surely offered beside it.
         found[turn] = sorted(offers, key=lambda o: not (o.novelty is Novelty.NEW and o.trust > SURE))
         singled = [o for o in offers if o.trust > SURE and (o.is_named or len(o.rows) <= MOST_OFFERS)]

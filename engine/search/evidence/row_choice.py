@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import repeat
 from math import prod
 from typing import NamedTuple
 from zlib import crc32
@@ -92,7 +93,7 @@ class RowChoiceScorer:
         return self._liking(rows) / self._liking(among)
 
     def _liking(self, rows: Rowset) -> float:
-        liked = rows & self._liked
+        liked = rows if len(rows) < FEW_ROWS else rows & self._liked
         if len(liked) < FEW_ROWS:
             return len(rows) + sum(map(self._beyond_even.item, liked))
         return len(rows) + float(self._beyond_even.take(numbers(liked)).sum())
@@ -105,7 +106,7 @@ class RowChoiceScorer:
     def _in_order(self, rows: Rowset, among: Rowset) -> float:
         if not (reached := self._passed(rows, among)):
             return 0.0
-        *passed, stop = (self.model.skips.get(row, self.model.skip) for row in reached)
+        *passed, stop = map(self.model.skips.get, reached, repeat(self.model.skip))
         return prod(passed) * (1 if len(among) == len(passed) + len(rows) else 1 - stop)
 
     def refit(self, picks: Sequence[RowChoice]) -> RowChoiceModel:

@@ -1,6 +1,5 @@
 """Condition candidates, or cues: words that may ask for a condition, with the factors seen around them."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,6 +8,7 @@ from math import log, log1p, sqrt
 from engine.factors import Features
 from engine.search.factors.company import CompanyFeature
 from engine.search.factors.policy import Asked
+from engine.search.listings import listed_columns
 from engine.search.policy import operators, out_of_table
 from engine.turns.headers import TABLE
 from engine.turns.reader import Reader
@@ -41,6 +41,7 @@ HOW = {
 SUGGESTIONS = {"flag": Asked.SUGGESTED_FLAG, "opposite": Asked.SUGGESTED_OPPOSITE}
 BOUNDING: tuple[Op, ...] = ("<=", ">=", "<", ">")
 BOUNDS = {"number": Asked.NUMBER_BOUND, "time": Asked.TIME_BOUND, "date": Asked.DATE_BOUND}
+GUESSED = frozenset({"out of table", "opposite", "partial", "fuzzy", "initials", "phrase"})
 NEAR = 3  # tokens
 BRIEF = 6  # tokens of a short answer, or from a column's name to its amount
 QUESTION = 12  # the last tokens of the agent's message, where its question stands
@@ -55,9 +56,10 @@ class ConditionCandidate:
     condition: Condition
     how: Asked
     features: Features
+    habit: tuple[str, str] | None = None  # its column and way, where the question's words may tell for it
 
     def having(self, more: Features) -> "ConditionCandidate":
-        return ConditionCandidate(self.mention, self.condition, self.how, self.features | more)
+        return ConditionCandidate(self.mention, self.condition, self.how, self.features | more, self.habit)
 
 
 ConditionCandidates = dict[str, list[ConditionCandidate]]
@@ -81,44 +83,59 @@ class ConditionFinder:
             if table not in verified and (column := identifier(self.kb, table))
             if self.kb.is_unique(table, column)
         }
+        self._has_lists = any(c.kind == "list" for some in self.kb.profiles.values() for c in some.values())
         self.requested = lru_cache(reader.cached)(self._requested)
         self.suggested = lru_cache(reader.cached)(self._suggested)
+        self._out_of_range = lru_cache(reader.cached)(self._divides_nothing)
         self.hinted = lru_cache(reader.cached)(lambda text: out_of_table.hinted(text, statistics))
 
-    def _requested(self, text: Text, question: Text | None) -> ConditionCandidates:
-        asked = list(dict.fromkeys(self._readings(text)))[:MOST_CUES]
-        columns = Counter(place[:3] for place in {(m.first, m.last, m.table, m.column) for m, _ in asked})
+    def _requested(self, text: Text) -> ConditionCandidates:
+        """A customer's cues, less what the agent's question adds `in_answer`."""
+        if not (asked := list(dict.fromkeys(self._readings(text)))[:MOST_CUES]):
+            return {}
+        columns: dict[tuple[int, int, str], set[str]] = {}
+        for m, _ in asked:
+            columns.setdefault((m.first, m.last, m.table), set()).add(m.column)
         chosen = {(m.column, value) for m, c in asked if c.op == "in" for value in c.value}
         found: ConditionCandidates = {}
         for m, condition in asked:
             how = self._how(m, condition)
-            features = self._of_words(text, m, condition, how) | self._of_setting(text, m, question)
-            features |= operators.features(text, m, condition)
-            if (rivals := columns[m.first, m.last, m.table]) > 1:
+            features = self._of_words(text, m, condition, how)
+            if (m.table, m.column) in text.headers and m.how not in ("flag", "opposite"):
+                features[Asked.HEADER_SAID] = 1
+            if text.markers:
+                features |= operators.features(text, m, condition)
+            if (rivals := len(columns[m.first, m.last, m.table])) > 1:
                 features[Asked.RIVALS] = log(rivals)
             if condition.op == "=" and (m.column, m.value) in chosen:
                 features[Asked.IN_CHOICE] = 1
             if m.how in ORDERED:
                 features |= self._of_amount(text, m, condition)
-            answered = question if rivals > 1 or m.how in ORDERED else None
-            features |= _habits(text, m, condition, answered)
-            found.setdefault(m.table, []).append(ConditionCandidate(m, condition, how, features))
+            # What holds of a column's values says little of a guess at one.
+            way = condition.op + m.how * (m.how in GUESSED) + (text.said(m) if m.how == "phrase" else "")
+            habit = column_key(m.table, m.column), way
+            features |= _habits(text, m, condition, *habit)
+            unclear = rivals > 1 or m.how in ORDERED
+            cue = ConditionCandidate(m, condition, how, features, habit if unclear else None)
+            found.setdefault(m.table, []).append(cue)
         return found
 
-    def _suggested(self, text: Text, answer: Text | None) -> ConditionCandidates:
+    def _suggested(self, text: Text) -> ConditionCandidates:
         """An agent may suggest a value in a question. One who lists several is only giving examples."""
+        if not text.asks and not self._has_lists:
+            return {}
         worded = [m for m in text.plain if m.how not in ("number", "time", "piece", "phrase")]
-        listed = Counter(cell[:2] for cell in {(m.table, m.column, m.value) for m in worded})
+        listed = listed_columns(worded)
         names = {(m.first, m.last) for m in worded if self.cells.is_name(m.table, m.column)}
         found: ConditionCandidates = {}
-        for m in (*(m for m in worded if listed[m.table, m.column] == 1), *self._flags(text)):
+        for m in [m for m in worded if m.place not in listed] + list(self._flags(text)):
             key, (left, right) = column_key(m.table, m.column), text.around(m.first, m.last)
             condition = self.cells.condition(m.table, m.column, m.value)
             if condition.op == "contains" and (m.first, m.last) in names:
                 how, features = Asked.REFERRED, dict[str, float]()
             elif text.asks:
-                how, features = SUGGESTIONS.get(m.how, Asked.SUGGESTED), _of_answer(m, answer)
-                features |= {
+                how = SUGGESTIONS.get(m.how, Asked.SUGGESTED)
+                features = {
                     Asked.UNIQUE: self.cells.uniqueness(m.table, m.column),
                     Asked.CUSTOMERS_COLUMN: self.statistics.customers_column(m.table, m.column),
                     CompanyFeature.AFTER.of(key, "agent", m.how, left): 1,
@@ -139,8 +156,11 @@ class ConditionFinder:
             *out_of_table.values(text, self.statistics, self.kb),
         ):
             yield m, self.cells.condition(m.table, m.column, m.value)
-        yield from operators.exclusions(text, said, self.cells, self._taught)
-        yield from operators.choices(text, self.cells)
+        if text.markers or self._taught:
+            yield from operators.exclusions(text, said, self.cells, self._taught)
+            yield from operators.choices(text, self.cells)
+        if not text.amounts:
+            return
         held = {(m.first, m.table, m.column) for m in said}
         for m in self.reader.linker.bounds(text.tokens, text.amounts):
             if (m.first, m.last) in text.inner and m.how == "number":
@@ -211,13 +231,9 @@ class ConditionFinder:
             features[Asked.BACKED] = statistics.backed(said)
         return features
 
-    def _of_setting(self, text: Text, m: Mention, question: Text | None) -> Features:
-        features: Features = {}
-        if question and (m.table, m.column) in question.raised:
-            features[Asked.ANSWERS] = 1
-        if (m.table, m.column) in text.headers and m.how not in ("flag", "opposite"):
-            features[Asked.HEADER_SAID] = 1
-        return features
+    def _divides_nothing(self, table: str, bound: Condition) -> bool:
+        met = self.kb.index(table, bound.column).meets(bound)
+        return bool(met.all() or not met.any())
 
     def _of_amount(self, text: Text, m: Mention, condition: Condition) -> Features:
         index = self.kb.index(m.table, m.column)
@@ -244,9 +260,8 @@ class ConditionFinder:
             features[Asked.NOT_HELD] = not self.cells.rows(m.table, m.column, m.value)
             features[Asked.EQUAL_AMONG_MANY] = many * (m.how != "date")
         else:
-            met = index.meets(condition)
             features[Asked.BOUND_AMONG_MANY] = many
-            features[Asked.OUT_OF_RANGE] = bool(met.all() or not met.any())
+            features[Asked.OUT_OF_RANGE] = self._out_of_range(m.table, condition)
         readings = [a for a in text.amounts if a.first == m.first and a.kind == m.how]
         if m.how == "time":
             features[Asked.BARE_TIME] = text.is_bare(m)
@@ -257,24 +272,28 @@ class ConditionFinder:
         return features
 
 
-def _of_answer(m: Mention, answer: Text | None) -> Features:
+def in_answer(cue: ConditionCandidate, question: Text) -> Features:
+    """What the agent's question adds to a customer's cue."""
+    features: Features = {Asked.ANSWERS: 1} if cue.mention.place in question.raised else {}
+    if cue.habit:
+        features |= dict.fromkeys(CompanyFeature.ANSWERS.of_each(question.words[-QUESTION:], *cue.habit), 1.0)
+    return features
+
+
+def as_answered(cue: ConditionCandidate, answer: Text) -> Features:
     """What the customer's answer makes of the agent's suggestion."""
-    if not answer:
+    if cue.how is Asked.REFERRED:
         return {}
-    declines = any(marker.first < NEAR for marker in answer.marked(Meaning.NOT))
-    features: Features = {CompanyFeature.REPLIES.of(m.how, word): 1 for word in answer.words[:NEAR]}
-    if m.how == "opposite":
+    how = cue.mention.how
+    declines = answer.denies and any(marker.first < NEAR for marker in answer.marked(Meaning.NOT))
+    features: Features = dict.fromkeys(CompanyFeature.REPLIES.of_each(answer.words[:NEAR], how), 1)
+    if how == "opposite":
         return features | {Asked.DECLINED_FLAG: 1 if declines else -1}
     return features | {Asked.DECLINED: declines}
 
 
-def _habits(text: Text, m: Mention, condition: Condition, question: Text | None) -> Features:
+def _habits(text: Text, m: Mention, condition: Condition, key: str, way: str) -> Features:
     """The features whose weights only a company's own logs can give."""
-    # What holds of a column's values says little of a guess at one.
-    guessed = m.how in ("out of table", "opposite", "partial", "fuzzy", "initials", "phrase")
-    key, way = column_key(m.table, m.column), condition.op + m.how * guessed
-    if m.how == "phrase":
-        way += text.said(m)
     left, right = text.around(m.first, m.last)
     before, after = text.words[max(0, m.first - NEAR) : m.first], text.words[m.last : m.last + NEAR]
     names = [
@@ -288,6 +307,4 @@ def _habits(text: Text, m: Mention, condition: Condition, question: Text | None)
         names += CompanyFeature.NEAR.of_each(words, key, way, side)
         if condition.op != "=" or m.how in ORDERED or m.how == "opposite":
             names += CompanyFeature.OPERATOR.of_each(words, condition.op, m.how, side)
-    if question:
-        names += CompanyFeature.ANSWERS.of_each(question.words[-QUESTION:], key, way)
     return dict.fromkeys(names, 1.0)

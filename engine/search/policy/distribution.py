@@ -34,10 +34,12 @@ class QueryDistribution:
                 total += these
                 if (condition := option.condition) is None:
                     self.implicit[slot] = these
-                    continue
-                cued = self.cued.setdefault(slot, {})
-                cued[condition] = cued.get(condition, 0.0) + these
-                if condition not in self.strongest or option.logit > self.strongest[condition].logit:
+                elif condition in self.strongest:
+                    self.cued[slot][condition] += these
+                    if option.logit > self.strongest[condition].logit:
+                        self.strongest[condition] = option
+                else:
+                    self.cued.setdefault(slot, {})[condition] = these
                     self.strongest[condition] = option
             self.log_empty -= log(total)
             if total > FIRMEST:
@@ -61,7 +63,7 @@ class QueryDistribution:
         """How much of the query's improbability comes of leaving out what the policy is all but sure of."""
         total = 0.0
         if self._firm:
-            filled = set(map(self.options.slot, conditions))
+            filled = set(map(self.options.slot if self.options.own_slots else slot_of, conditions))
             for slot, cost in self._firm.items():
                 if slot not in filled:
                     total += cost
@@ -103,7 +105,7 @@ class QueryDistribution:
         if one.column == other.column and not {one.op, other.op}.isdisjoint(("=", "in")):
             return True
         first, second = self.strongest[one], self.strongest[other]
-        if not first.cue or not second.cue or first.message != second.message:
+        if first.message != second.message or not first.cue or not second.cue:
             return False
         a, b = first.cue.mention, second.cue.mention
         return (

@@ -1,15 +1,15 @@
 """The options of each slot at a turn, with their factors."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
 from math import log1p
 from operator import itemgetter
 
 from engine.factors import Features, Weights, clipped, dot, sigmoid
 from engine.search.factors.company import CompanyFeature
 from engine.search.factors.policy import Asked, Context, Implicit
-from engine.search.policy.conditions import ConditionCandidate, ConditionFinder
+from engine.search.policy.conditions import ConditionCandidate, ConditionFinder, as_answered, in_answer
 from engine.search.policy.proofs import Proof, proof_key
 from engine.search.policy.slots import LEFT_EMPTY, NO_FEATURES, Option, Options, Past, Slot, Source, slot_of
 from engine.turns.headers import TABLE, Place
@@ -25,6 +25,8 @@ MEMORY = 40  # messages that a cue stays on offer
 HOPELESS = -6.0  # log odds of a cue that is not worth weighing further
 MOST_COMPARED, MOST_WEIGHED = 32, 16  # cues of a message on one table, before their rivalry and after
 LEAST_IMPLICIT = -9.0  # log odds of an implicit condition that is not worth a slot
+IMPLICIT_USE = 0.01  # share of searches with a column, below which it is implicit only if the agent says it
+AGENTS_COLUMN = -0.5  # lean of a column that customers hardly bring up
 REQUEST_WORDS = 40
 WHOLE_REQUEST = 2  # new conditions past the first, from which a request stands by itself
 RECENT = 6  # messages in which an unknown word may still stand for a condition
@@ -32,6 +34,7 @@ REQUIRED = 0.6  # share of a table's searches from which a column starts to look
 UNLIKELY_SHARE = 1e-3  # of an implicit condition that no row suggests, such as a bound
 DENIED_SHARE = 0.05  # people ask for a flag far more often than for its absence
 Weighed = dict[str, list[tuple[ConditionCandidate, float]]]
+NO_CUES: Weighed = {}
 
 
 class SlotScorer:
@@ -46,42 +49,65 @@ class SlotScorer:
         rowsets: Mapping[str, Rowsets],
     ) -> None:
         self.finder, self.cells, self.kb = finder, finder.cells, finder.kb
-        self.weights, self.usage, self.proofs, self.rowsets = weights, usage, proofs, rowsets
+        self.weights, self.proofs, self.rowsets = weights, proofs, rowsets
+        self._alone = lru_cache(finder.reader.cached)(self._weigh_alone)
         self._weighed = lru_cache(finder.reader.cached)(self._weigh)
         self._implicit = lru_cache(finder.reader.cached)(self._implicit_option)
         self._lifting = lru_cache(finder.reader.cached)(self._lifting_option)
         self._recalling = lru_cache(finder.reader.cached)(self._recalling_words)
+        self.used = cache(lambda table, column: usage.get(column_key(table, column), 0.0))
         self.share = lru_cache(finder.reader.cached)(self._share)
         self._implicit_slots: dict[str, list[Slot]] = {
             table: [(name, "=", None) for name, column in columns.items() if column.kind != "list"]
             for table, columns in self.kb.profiles.items()
         }
+        # The columns that a search may have with no words for them, and whether they are used that often.
+        self.implied = {
+            table: {
+                column: usual
+                for column in columns
+                if (usual := self.used(table, column) > IMPLICIT_USE)
+                or finder.statistics.customers_column(table, column) > AGENTS_COLUMN
+            }
+            for table, columns in self.kb.profiles.items()
+        }
 
     def cues(self, transcript: Transcript) -> list[Weighed]:
         """Each message's cues by table, with the log odds of their words alone."""
-        return [
-            self._weighed(
-                text, transcript.question(at) if by_customer else transcript.answer(at), by_customer
-            )
-            for at, (text, by_customer) in enumerate(
-                zip(transcript.texts, transcript.by_customer, strict=True)
-            )
-        ]
+        found = []
+        for at, text in enumerate(transcript.texts):
+            by_customer = transcript.by_customer[at]
+            if self._alone(text, by_customer):
+                other = transcript.question(at) if by_customer else transcript.answer(at)
+                found.append(self._weighed(text, other, by_customer))
+            else:
+                found.append(NO_CUES)
+        return found
+
+    def _weigh_alone(self, text: Text, by_customer: bool) -> Weighed:
+        weighed: Weighed = {}
+        for table, found in (self.finder.requested if by_customer else self.finder.suggested)(text).items():
+            proved = [self._proved(text, cue) if cue.how is Asked.PHRASE else cue for cue in found]
+            weighed[table] = [(cue, dot(self.weights, cue.features)) for cue in proved]
+        return weighed
 
     def _weigh(self, text: Text, other: Text | None, by_customer: bool) -> Weighed:
         """`other` is the question that a customer's message answers, or the answer to an agent's."""
-        cues = (self.finder.requested if by_customer else self.finder.suggested)(text, other)
         weighed: Weighed = {}
-        for table, found in cues.items():
-            proved = [self._proved(text, cue) if cue.how is Asked.PHRASE else cue for cue in found]
-            scored = [(cue, logit) for cue in proved if (logit := dot(self.weights, cue.features)) > HOPELESS]
+        setting = in_answer if by_customer else as_answered
+        for table, found in self._alone(text, by_customer).items():
+            scored = []
+            for cue, logit in found:
+                more = setting(cue, other) if other else {}
+                if (logit := logit + dot(self.weights, more)) > HOPELESS:
+                    scored.append((cue, logit, more))
             here = sorted(scored, key=itemgetter(1), reverse=True)[:MOST_COMPARED]
             kept = []
-            for cue, logit in here:
-                more = _rivalry(cue, logit, here)
-                more[Asked.USED] = self.used(table, cue.mention.column)
-                if (total := logit + dot(self.weights, more)) > HOPELESS:
-                    kept.append((cue.having(more), total))
+            for cue, logit, more in here:
+                last = _rivalry(cue, logit, here)
+                last[Asked.USED] = self.used(table, cue.mention.column)
+                if (total := logit + dot(self.weights, last)) > HOPELESS:
+                    kept.append((cue.having(more | last), total))
             if kept:
                 weighed[table] = sorted(kept, key=itemgetter(1), reverse=True)[:MOST_WEIGHED]
         return weighed
@@ -90,9 +116,6 @@ class SlotScorer:
         m = cue.mention
         proof = self.proofs.get(proof_key(text.words[m.first : m.last], m.table, m.column, m.value))
         return cue.having(proof.features()) if proof else cue
-
-    def used(self, table: str, column: str) -> float:
-        return self.usage.get(column_key(table, column), 0.0)
 
     def _share(self, table: str, condition: Condition) -> float:
         """An implicit condition's chance among those of its slot."""
@@ -110,7 +133,7 @@ class SlotScorer:
         table: str,
         past: Past,
         fixed: frozenset[Condition],
-        decided: Iterable[Condition] = (),
+        decided: Sequence[Condition] = (),
     ) -> Options:
         """`decided` conditions get a slot and some probability, whatever was said."""
         kept = {slot_of(c): c for c in sorted(past.conditions - fixed)}
@@ -128,28 +151,29 @@ class SlotScorer:
             slots[slot].append(self._option(Source.CARRIED, features, condition))
             empty[slot] = self._lifting(texts, condition.column, bool(features[Context.KEPT_RAISED]))
 
-        hints: dict[str, float] = {}
+        hints: dict[Place, float] = {}
         headed: dict[Place, str] = {}
         for at in range(max(past.turn, past.elsewhere, turn - RECENT, 0), turn):
             if transcript.by_customer[at] and (past.turn < 0 or at in request):
                 text = transcript.texts[at]
                 hints |= self.finder.hinted(text)
-                headed |= {place: text.words[said[-1]] for place, said in text.headers.items()}
-        scoping = {condition.column for condition in fixed}
-        implicit = [slot for slot in self._implicit_slots[table] if slot[0] not in scoping]
-        own_slots, taken = set(), set()
-        for condition in sorted(set(decided) - fixed):
+                for place, said in text.headers.items():
+                    headed[place] = text.words[said[-1]]
+        implicit, own_slots, taken = self._implicit_slots[table], set(), set()
+        if fixed:
+            scoping = {condition.column for condition in fixed}
+            implicit = [slot for slot in implicit if slot[0] not in scoping]
+        for condition in sorted(set(decided) - fixed) if decided else ():
             if (slot := slot_of(condition)) in taken:
                 own_slots.add(condition)
                 slot = condition.column, "also", condition
             taken.add(slot)
-            implicit.append(slot)
-        for slot in dict.fromkeys(implicit):
-            column = slot[0]
-            place, said = (table, column), asked.get(column)
-            spoken = 1.0 if slot in kept else round(max(said.values()), 1) if said else 0.0
-            hinted = round(hints.get(column_key(table, column), 0.0), 1) if hints else 0.0
-            option = self._implicit(table, column, spoken, hinted, headed.get(place), past.turn >= 0)
+            implicit = implicit if slot in implicit else [*implicit, slot]
+        later = past.turn >= 0
+        for slot in implicit:
+            place, sure = (table, slot[0]), asked.get(slot[0])
+            spoken = 1.0 if slot in kept else round(10 * max(sure.values())) / 10 if sure else 0.0
+            option = self._implicit(place, spoken, hints.get(place, 0.0), headed.get(place), later)
             if option.logit > LEAST_IMPLICIT or slot in taken:
                 slots[slot].append(option)
         if (own := self.finder.lone_ids.get(table)) and any(map(_is_firm, slots.get((own, "=", None), ()))):
@@ -185,7 +209,7 @@ class SlotScorer:
         """An option for each cue, and by column, how surely each condition was asked for since `past`."""
         slots: dict[Slot, list[Option]] = defaultdict(list)
         asked: dict[str, dict[Condition, float]] = defaultdict(dict)
-        turn, age, rowsets = len(cues), 0, self.rowsets[table]
+        turn, age, rowsets, columns = len(cues), 0, self.rowsets[table], self.kb.profiles[table]
         scope = rowsets.result(fixed) if fixed else None
         window = range(max(0, turn - MEMORY), turn)
         topic = -1
@@ -199,15 +223,15 @@ class SlotScorer:
                 age += by_customer
                 continue
             for cue, logit in here:
-                condition, m, slot = cue.condition, cue.mention, slot_of(cue.condition)
-                worded = m.how not in ORDERED and self.cells.kind(table, m.column) != "flag"
-                lasting = worded and (by_customer or cue.how is Asked.REFERRED)
-                if at < past.turn and (kept.get(slot) == condition or not lasting):
+                condition, m, referred = cue.condition, cue.mention, cue.how is Asked.REFERRED
+                worded = m.how not in ORDERED and columns[m.column].kind != "flag"
+                lasting, slot = worded and (by_customer or referred), slot_of(condition)
+                if at < past.turn and (not lasting or kept.get(slot) == condition):
                     continue
-                features = _timing(transcript.texts[at], at, age, past, cue, worded)
-                recalls = cue.how is Asked.REFERRED or (at <= past.elsewhere and lasting)
+                features = _timing(transcript.texts[at], at, age, past, referred, worded)
+                recalls = referred or (at <= past.elsewhere and lasting)
                 common, recalled = self._recalling(request) if recalls else (NO_FEATURES, 0.0)
-                if at <= past.elsewhere and cue.how is not Asked.REFERRED:
+                if at <= past.elsewhere and not referred:
                     features |= {
                         Context.ELSEWHERE: 1,
                         CompanyFeature.SHARED.of(column_key(table, m.column)): 1,
@@ -215,19 +239,19 @@ class SlotScorer:
                 elif at < topic:
                     features[Context.BEFORE_TOPIC] = 1
                 logit += recalled
-                if logit + dot(self.weights, features) < HOPELESS:
+                if (logit + dot(self.weights, features) if features else logit) < HOPELESS:
                     continue
                 if later := asked.get(m.column):
                     rivals = (sure for c, sure in later.items() if _competes(c, condition))
                     features[Context.OVERRULED] = max(rivals, default=0.0)
-                first = transcript.first_said.get((table, m.column, m.value), at)
-                if worded and by_customer and not transcript.by_customer[first]:
+                first = transcript.first_said.get(m.cell, at) if worded and by_customer else None
+                if first is not None and not transcript.by_customer[first]:
                     features[Context.AGENT_SAID_FIRST] = 1
                 if slot in kept and kept[slot] != condition:
                     features[Context.REPLACES] = 1
                 if scope is not None and not scope.intersect(rowsets.meeting(condition)):
                     features[Context.OUT_OF_SCOPE] = 1
-                total = logit + dot(self.weights, features)
+                total = logit + dot(self.weights, features) if features else logit
                 if total > HOPELESS:
                     slots[slot].append(Option(Source.SAID, total, features, condition, cue, at, common))
             for cue, logit in here if by_customer and at > past.turn else ():
@@ -268,14 +292,9 @@ class SlotScorer:
         }
 
     def _implicit_option(
-        self,
-        table: str,
-        column: str,
-        spoken: float,
-        hinted: float,
-        header: str | None,
-        later: bool,
+        self, place: Place, spoken: float, hinted: float, header: str | None, later: bool
     ) -> Option:
+        table, column = place
         kind, used = self.cells.kind(table, column), self.used(table, column)
         features: Features = {
             Implicit.ANY: 1,
@@ -305,8 +324,8 @@ def _competes(one: Condition, other: Condition) -> bool:
     return one != other and (slot_of(one) == slot_of(other) or "!=" in (one.op, other.op))
 
 
-def _timing(text: Text, at: int, age: int, past: Past, cue: ConditionCandidate, worded: bool) -> Features:
-    if cue.how is Asked.REFERRED:
+def _timing(text: Text, at: int, age: int, past: Past, referred: bool, worded: bool) -> Features:
+    if referred:
         return {Context.AGE: log1p(age)}
     if at < past.turn:
         return {Context.PASSED_OVER: 1}
@@ -319,11 +338,11 @@ def _timing(text: Text, at: int, age: int, past: Past, cue: ConditionCandidate, 
 
 
 def _rivalry(
-    cue: ConditionCandidate, logit: float, here: Sequence[tuple[ConditionCandidate, float]]
+    cue: ConditionCandidate, logit: float, here: Sequence[tuple[ConditionCandidate, float, Features]]
 ) -> Features:
     """How sure the likeliest other reading of the cue's words is."""
     m = cue.mention
-    for other, rival in here:  # the likeliest first
+    for other, rival, _ in here:  # the likeliest first
         if rival <= logit:
             break
         if other.mention.first < m.last and m.first < other.mention.last and other.condition != cue.condition:

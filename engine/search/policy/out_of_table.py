@@ -5,6 +5,7 @@ from math import sqrt
 
 from engine.factors import Features
 from engine.search.factors.policy import Asked
+from engine.turns.headers import Place
 from engine.turns.statistics import Statistics
 from engine.turns.text import Text, places
 from kbs.knowledge import KnowledgeBase
@@ -19,12 +20,8 @@ CLOSED = 3  # a column with so few values has them all: a strange word in their 
 
 
 def _strange(text: Text, statistics: Statistics) -> set[int]:
-    known = places(text.plain)
-    return {
-        at
-        for at, word in enumerate(text.words)
-        if word.isalpha() and at not in known and not statistics.is_common(word)
-    }
+    rare = {at for at, word in enumerate(text.words) if not statistics.is_common(word) and word.isalpha()}
+    return rare and rare - places(text.plain)
 
 
 def _columns(statistics: Statistics, left: str, right: str) -> dict[str, float]:
@@ -34,10 +31,11 @@ def _columns(statistics: Statistics, left: str, right: str) -> dict[str, float]:
 
 def values(text: Text, statistics: Statistics, kb: KnowledgeBase) -> Iterator[Mention]:
     """Short runs of words, one of them uncommon, as a value of each column that their neighbours suggest."""
-    strange = _strange(text, statistics)
+    if not (strange := _strange(text, statistics)):
+        return
     # A rare word of an unspaced script may well have a common character in it.
     allowed = strange | places(text.plain) | {at for at, word in enumerate(text.words) if is_unspaced(word)}
-    for first in sorted(allowed) if strange else ():
+    for first in sorted(allowed):
         longest = LONGEST_UNSPACED if is_unspaced(text.words[first]) else LONGEST
         for last in range(first + 1, first + longest + 1):
             if last - 1 not in allowed:
@@ -62,10 +60,11 @@ def features(text: Text, m: Mention, statistics: Statistics) -> Features:
     }
 
 
-def hinted(text: Text, statistics: Statistics) -> dict[str, float]:
+def hinted(text: Text, statistics: Statistics) -> dict[Place, float]:
     """How surely an unknown word takes the place of each column's values, as in "reasonably priced"."""
-    found: dict[str, float] = {}
-    for at in sorted(_strange(text, statistics)):
+    found: dict[Place, float] = {}
+    for at in _strange(text, statistics):
         for key, chance in _columns(statistics, *text.around(at, at + 1)).items():
-            found[key] = max(found.get(key, 0), sqrt(chance))
+            table, _, column = key.partition("\t")
+            found[table, column] = max(found.get((table, column), 0), round(sqrt(chance), 1))
     return found

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 from engine.factors import Features
@@ -91,8 +92,7 @@ class Placed(NamedTuple):
     candidate: Candidate
 
 
-@dataclass(frozen=True, eq=False)
-class SearchState:
+class SearchState(NamedTuple):
     """The look-ups so far, and the rows already retrieved: reading those again is no look-up."""
 
     lookups: tuple[Placed, ...] = ()
@@ -100,7 +100,7 @@ class SearchState:
 
     def after(self, turn: int, candidate: Candidate) -> "SearchState":
         made = () if candidate.kind is Kind.AGAIN else (Placed(turn, candidate),)
-        rows = self.rows.union((candidate.query.table, row) for row in candidate.rows)
+        rows = self.rows.union(zip(repeat(candidate.query.table), candidate.rows))
         return SearchState(self.lookups + made, rows)
 
     def past(self, table: str) -> Past:
@@ -115,7 +115,7 @@ class SearchState:
         return Past(last.turn, last.candidate.query.conditions, last.candidate.act is Act.REFUSAL, elsewhere)
 
     def made(self, query: Query) -> bool:
-        return query in [placed.candidate.query for placed in self.lookups]
+        return bool(self.lookups) and query in [placed.candidate.query for placed in self.lookups]
 
     def at(self, turn: int) -> list[Candidate]:
         return [placed.candidate for placed in self.lookups if placed.turn == turn]

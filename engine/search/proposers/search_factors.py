@@ -1,6 +1,7 @@
 """The factors of a search: what the request, the reply and the results so far say for it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import fsum, log, log1p, sqrt
 from typing import NamedTuple
 
@@ -34,13 +35,15 @@ KNOWN_SHARE = 0.5  # of a row's fit that counts as new at the least, however muc
 CLEARLY_OTHER = 2.0  # weak proofs by which another table's row leads, past which it is no clearer
 NO_ROW_SHOWN = (Search.NO_ROW_SHOWN, Search.LATER_NO_ROW_SHOWN, Search.UNCOUNTED_HABIT)
 NEW_ROW = (Search.NEW_ROW, Search.NEW_NAME, Search.NEW_ROW_STRENGTH, Search.NEW_ROW_PROOF)
+SHAPES = 4096
+_makes = lru_cache(SHAPES)(CompanyFeature.MAKES.of)
 
 
 def of_table(dialog: DialogFeatures, turn: int, past: Past, best: Searched, clearest: float) -> Features:
     """What all the searches of one table share. `clearest` is log π of the likeliest."""
     reply, table, transcript = best.reply, best.reply.table, dialog.transcript
-    headers = (transcript.texts[at].headers for at in (*transcript.requests[turn], turn))
-    named = {other for found in headers for other, column in found if column == TABLE}
+    said = (*transcript.requests[turn], turn)
+    named = {other for at in said for other, column in transcript.texts[at].headers if column == TABLE}
     features: Features = {
         Search.ANY: 1,
         Search.FIRST: past.turn < 0,
@@ -60,8 +63,8 @@ def of_table(dialog: DialogFeatures, turn: int, past: Past, best: Searched, clea
         features[Search.NEW_NAME] = offer.trust * offer.is_named
         features[Search.NEW_ROW_STRENGTH] = clipped(strength, -1, WEAK_PROOF)
         features[Search.NEW_ROW_PROOF] = clipped(strength, WEAK_PROOF, FULL_PROOF) - WEAK_PROOF
-    others = (found[turn][0] for other, found in dialog.offers.items() if other != table and turn in found)
-    rival = max((_proof(offer) for offer in others if offer.novelty is Novelty.NEW), default=0.0)
+    others = [found[turn][0] for other, found in dialog.offers.items() if other != table and turn in found]
+    rival = max(map(_proof, new)) if (new := [o for o in others if o.novelty is Novelty.NEW]) else 0.0
     features[Search.OTHER_TABLE] = clipped((rival - own) / WEAK_PROOF, 0, CLEARLY_OTHER)
     return features
 
@@ -77,12 +80,14 @@ class Request(NamedTuple):
 
 def request_of(transcript: Transcript, turn: int, past: Past, query: Query, searched: Searched) -> Request:
     distribution, cells = searched.distribution, searched.reply.rowsets.cells
-    new = query.conditions - distribution.options.fixed - past.conditions
-    added = [option for condition in new if (option := distribution.strongest.get(condition))]
-    fresh = [(o, o.cue.mention) for o in added if o.cue and o.message > max(past.turn, past.elsewhere)]
-    own = _own_requests(transcript, turn, cells, fresh) if fresh else []
-    chance = sigmoid(max([option.logit for option in own])) if own else 0.0
-    return Request(max([-1] + [option.message for option in added if option.cue]), fresh, own, chance)
+    latest, since, fresh = -1, max(past.turn, past.elsewhere), []
+    for condition in query.conditions.difference(distribution.options.fixed, past.conditions):
+        if (option := distribution.strongest.get(condition)) and option.cue:
+            latest = max(latest, option.message)
+            if option.message > since:
+                fresh.append((option, option.cue.mention))
+    own = _own_requests(transcript, turn, cells, fresh)
+    return Request(latest, fresh, own, sigmoid(max([option.logit for option in own])) if own else 0.0)
 
 
 def of_query(
@@ -112,12 +117,12 @@ def of_query(
         Search.SAME_ROWS: past.turn >= 0 and judged.result == reply.rowsets.result(past.conditions),
         Search.RUN_BEFORE: state.made(query),
         Search.WORDED_LOOKUP: dialog.worded(turn, head(Kind.SEARCH, query.table)),
-        CompanyFeature.MAKES.of(query.table, judged.act._name_): 1,
-        CompanyFeature.MAKES.of(query.table, *sorted([f"{c.column} {c.op}" for c in asked])): 1,
+        _makes(query.table, judged.act._name_): 1,
+        _makes(query.table, *sorted([f"{c.column} {c.op}" for c in asked])): 1,
     }
     for condition in sorted(asked.difference(distribution.strongest)) if implicit else ():
-        features[CompanyFeature.MAKES.of(query.table, "implicit")] = implicit
-        features[CompanyFeature.MAKES.of(query.table, "implicit", condition.column)] = 1
+        features[_makes(query.table, "implicit")] = implicit
+        features[_makes(query.table, "implicit", condition.column)] = 1
     if reply.offer and not reply.is_new:
         features |= _of_known_row(state, reply.offer, searched, asked)
     if judged.act is Act.OFFER:
@@ -201,10 +206,11 @@ def evidence(
     features[Search.WORDED_ACT] = dialog.worded(turn, judged.act._name_)
     asked = conditions - distribution.options.fixed
     if implicit := asked.difference(distribution.strongest):
+        rowsets = reply.rowsets
         if judged.shown:
-            rows = (len(reply.rowsets.meeting(c)) for c in implicit)
-            features[Search.IMPLICIT_RARE] = fsum(log(reply.rowsets.size / max(1, n)) for n in rows)
-        ratios = (reply.echo_ratio(c.column, True) for c in implicit if reply.echoes(c))
+            rarities = [log(rowsets.size / (len(rowsets.meeting(c)) or 1)) for c in implicit]
+            features[Search.IMPLICIT_RARE] = fsum(rarities)
+        ratios = [reply.echo_ratio(c.column, True) for c in implicit if reply.echoes(c)]
         features[Search.IMPLICIT_ECHOED] = fsum(ratios)
     if judged.act is not Act.OFFER:
         cues = [distribution.strongest[condition].cue for condition in asked - implicit]

@@ -48,7 +48,6 @@ LEAST_POLICY = 2 * UNLIKELY
 REACH = 9.0  # nats of the policy, behind a query with none of the `FAULTS`
 FAULTS = (Search.MISSES_NEW, Search.MISSES_KNOWN, Search.CONTRADICTED, Search.MISCOUNTED)
 IMPLICIT_BASES = 2
-IMPLICIT_USE = 0.01  # share of searches with a column, below which it is implicit only if the agent says it
 IMPLICIT_VALUES = 4
 SHOWN_ROWS = 8
 RELATIVE: dict[str, Search | None] = {
@@ -151,7 +150,7 @@ class Searches:
             dialog, turn, past, best.searched, distribution.log_probability(likeliest[0])
         )
         shared[Search.BEST_CONDITIONS] = len(best.conditions - distribution.options.fixed)
-        shared |= {whole: usual.get(factor, 0.0) for factor, whole in RELATIVE.items() if whole}
+        shared |= {whole: value for factor, value in usual.items() if (whole := RELATIVE[factor])}
         return TableCandidates(shared, candidates) if candidates else None
 
     def _reply(self, dialog: DialogFeatures, turn: int, table: str) -> Reply:
@@ -188,7 +187,7 @@ class Searches:
         implied = [
             conditions
             for conditions in self._implied(distribution, reply, bases[:IMPLICIT_BASES], floor)
-            if conditions not in said and distribution.log_probability(conditions) > floor
+            if conditions not in said
         ]
         if implied:
             scored += self._scored(dialog, turn, distribution, reply, implied)
@@ -198,34 +197,40 @@ class Searches:
     def _implied(
         self, distribution: QueryDistribution, reply: Reply, bases: Sequence[Conditions], floor: float
     ) -> Iterator[Conditions]:
-        """With conditions that the row or an echo gives away, where their log π may be over `floor`."""
+        """With conditions that the row or an echo gives away, where their log π is over `floor`."""
         rowsets, table, offer = reply.rowsets, reply.table, reply.offer
+        offer = offer if offer and offer.trust > WORTH_OFFERING else None
+        if not offer and not reply.values:
+            return
+        usual = self.slot_scorer.implied[table]
         for base in bases:
             taken = {condition.column for condition in base}
-            least = odds(floor - distribution.log_probability(base))
-            columns = [
-                s[0] for s, these in distribution.implicit.items() if these > least and s[0] not in taken
-            ]
-            if not columns:
-                continue
-            result = rowsets.result(base)
-            shown = offer and offer.trust > WORTH_OFFERING and result.intersect(offer.clues[0].rows)
-            rows = rowsets.rows(offer.fit(result).rows, SHOWN_ROWS) if offer and shown else []
+            room = floor - distribution.log_probability(base)
+            least, rows = odds(room), None
             found: list[Condition] = []
-            for column in columns:
-                held = dict.fromkeys(v for row in rows for v in rowsets.cells.values(table, column, row))
-                said = [v for v in reply.values.get(column, ()) if v in held or not rows]
-                usual = self.slot_scorer.used(table, column) > IMPLICIT_USE
-                if usual or self.slot_scorer.finder.statistics.customers_column(table, column) > -SURE:
-                    values = said or (list(held) if usual else [])
-                    found += [Condition(column, "=", v) for v in values if len(values) <= IMPLICIT_VALUES]
-            yield from (base | {condition} for condition in found)
-            if rows and base is bases[0]:
+            for (column, _, _), these in distribution.implicit.items():
+                if these <= least or column in taken or column not in usual:
+                    continue
+                if not (said := reply.values.get(column, ())) and not (offer and usual[column]):
+                    continue
+                if rows is None:
+                    result = rowsets.result(base)
+                    shown = offer and result.intersect(offer.clues[0].rows)
+                    rows = rowsets.rows(offer.fit(result).rows, SHOWN_ROWS) if offer and shown else []
+                held = dict.fromkeys([v for row in rows for v in rowsets.cells.values(table, column, row)])
+                values = [v for v in said if v in held or not rows] or (held if usual[column] else ())
+                if len(values) <= IMPLICIT_VALUES:
+                    found += [Condition(column, "=", value) for value in values]
+            for condition in found:
+                if distribution.log_odds(condition) > room:
+                    yield base | {condition}
+            if rows and base is bases[0] and len(found) > 1:
                 likely = [
                     c for c in found if reply.echoes(c) or self.slot_scorer.used(table, c.column) > SURE
                 ]
-                pairs = combinations(likely[:IMPLICIT_VALUES], 2)
-                yield from (base | {a, b} for a, b in pairs if a.column != b.column)
+                for a, b in combinations(likely[:IMPLICIT_VALUES], 2):
+                    if a.column != b.column and distribution.log_odds(a) + distribution.log_odds(b) > room:
+                        yield base | {a, b}
 
     def _scored(
         self,
@@ -256,7 +261,7 @@ class Searches:
 
 
 def _measure_from(usual: Features, features: Features) -> None:
-    for factor in usual | {factor: 0.0 for factor in features if factor in RELATIVE}:
+    for factor in usual | dict.fromkeys(filter(RELATIVE.__contains__, features), 0.0):
         if difference := features.pop(factor, 0.0) - usual.get(factor, 0.0):
             features[factor] = clipped(difference, UNLIKELY, FULL_PROOF)
 
@@ -281,7 +286,8 @@ def _candidate(
         requested = request.chance
     small = judged.result if len(judged.result) <= SHOWN_ROWS else NO_ROWS
     rows = reply.rowsets.rows(judged.shown or small, SHOWN_ROWS)
-    rows += [row for offer in reply.further for row in reply.rowsets.rows(offer.rows & judged.result, 1)]
+    for offer in reply.further:
+        rows += reply.rowsets.rows(offer.rows & judged.result, 1)
     if (
         judged.act is Act.REPORT
         and judged.shown

@@ -1,6 +1,6 @@
 from engine.dialogs import Dialog, Message
 from engine.predictions import PredictedCall, PredictedLookup, Prediction, Reason
-from engine.review.ordering import HEAD, POOL, review_order
+from engine.review.ordering import HEAD, POOL, doubt_of, review_order
 from kbs.query import Condition, Query
 from kbs.tools import Call
 
@@ -13,25 +13,30 @@ def predicted(name, column, confidence):
     )
 
 
+def ordered(predictions, checked=(), dialogs=None):
+    dialogs = dialogs or [Dialog(one.dialog_id, (Message("user", ""),)) for one in predictions]
+    return review_order(map(doubt_of, predictions, dialogs), checked)
+
+
 def alike(column, count, confidence=0.5):
     return [predicted(f"{column}{n}", column, confidence) for n in range(count)]
 
 
 def test_doubtful_before_confident():
-    assert review_order([predicted("sure", "a", 0.99), predicted("unsure", "a", 0.4)]) == ["unsure", "sure"]
+    assert ordered([predicted("sure", "a", 0.99), predicted("unsure", "a", 0.4)]) == ["unsure", "sure"]
 
 
 def test_common_before_rare():
-    assert review_order(alike("rare", 1) + alike("common", 20))[0] == "common0"
+    assert ordered(alike("rare", 1) + alike("common", 20))[0] == "common0"
 
 
 def test_the_head_of_the_queue_is_varied():
-    order = review_order(alike("a", 30) + alike("b", 20) + alike("c", 20))
+    order = ordered(alike("a", 30) + alike("b", 20) + alike("c", 20))
     assert {name[0] for name in order[:3]} == {"a", "b", "c"}
 
 
 def test_what_was_checked_is_left_out_and_its_like_waits():
-    order = review_order(alike("a", 30) + alike("b", 20), {"a0", "a1"})
+    order = ordered(alike("a", 30) + alike("b", 20), {"a0", "a1"})
     assert order[0] == "b0"
     assert len(order) == 48
     assert not {"a0", "a1"} & set(order)
@@ -39,7 +44,7 @@ def test_what_was_checked_is_left_out_and_its_like_waits():
 
 def test_a_likely_missed_lookup_comes_early():
     quiet, suspect = Prediction("quiet", (), 0.99, 0.01), Prediction("suspect", (), 0.4, 0.6)
-    assert review_order([quiet, *alike("a", 5, 0.95), suspect])[0] == "suspect"
+    assert ordered([quiet, *alike("a", 5, 0.95), suspect])[0] == "suspect"
 
 
 def test_new_wording_comes_before_checked_wording():
@@ -47,13 +52,13 @@ def test_new_wording_comes_before_checked_wording():
     dialogs = [
         Dialog(f"a{n}", (Message("user", text), Message("assistant", ""))) for n, text in enumerate(texts)
     ]
-    assert review_order(alike("a", 3), {"a0"}) == ["a1", "a2"]
-    assert review_order(alike("a", 3), {"a0"}, dialogs) == ["a2", "a1"]
+    assert ordered(alike("a", 3), {"a0"}) == ["a1", "a2"]
+    assert ordered(alike("a", 3), {"a0"}, dialogs) == ["a2", "a1"]
 
 
 def test_every_dialog_comes_once_beyond_the_pool():
     predictions = [predicted(str(n), "abc"[n % 3], n % 101 / 100) for n in range(POOL + HEAD)]
-    assert sorted(review_order(predictions), key=int) == [p.dialog_id for p in predictions]
+    assert sorted(ordered(predictions), key=int) == [p.dialog_id for p in predictions]
 
 
 def calling(name, confidence, *tools):
@@ -69,14 +74,14 @@ def test_every_tool_comes_up_before_any_comes_again_unless_it_was_checked():
         calling("both", 0.99, "cancel", "refund"),
         calling("last", 0.9, "pay"),
     ]
-    assert review_order(common + rare)[:4] == ["both", "c0", "last", "c1"]
-    assert review_order(common + rare, {"both", "c0"})[:2] == ["last", "c1"]
+    assert ordered(common + rare)[:4] == ["both", "c0", "last", "c1"]
+    assert ordered(common + rare, {"both", "c0"})[:2] == ["last", "c1"]
 
 
 def test_a_doubtful_write_comes_before_a_sure_one():
     writes = [calling(str(sure), sure, "cancel") for sure in (0.99, 0.9, 0.5)]
-    assert review_order(writes) == ["0.5", "0.9", "0.99"]
+    assert ordered(writes) == ["0.5", "0.9", "0.99"]
 
 
 def test_nothing_waiting():
-    assert review_order([]) == review_order(alike("a", 1), {"a0"}) == []
+    assert ordered([]) == ordered(alike("a", 1), {"a0"}) == []

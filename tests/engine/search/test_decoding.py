@@ -7,7 +7,7 @@ from tests.engine.search.rugs import BLUE, MODEL, RED, read
 
 
 def predicted(*texts):
-    return MODEL.predict(MODEL.decode(read(*texts)))
+    return MODEL.predict(MODEL.pipeline.decode(read(*texts)))
 
 
 def placed(*texts):
