@@ -1,9 +1,10 @@
 """Dialogs, their look-ups, and what people have taught about them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from kbs.languages import find_language
 from kbs.query import Query
 from kbs.tools import Call
 
@@ -37,6 +38,10 @@ class Dialog:
 
     def key(self, name: str) -> str | None:
         return self.id if name == "id" else dict(self.keys).get(name)
+
+
+def language_of(dialogs: Iterable[Dialog]) -> str:
+    return find_language(message.content for dialog in dialogs for message in dialog.messages)
 
 
 @dataclass(frozen=True, slots=True)

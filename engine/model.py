@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from engine.dialogs import Dialog, Teaching
+from engine.dialogs import Dialog, Teaching, language_of
 from engine.interface import Model
 from engine.progress import Progress, Step
 from engine.settings import Settings
 from kbs.errors import AnnotatorError
 from kbs.knowledge import KnowledgeBase
 
-__all__ = ["Model", "Progress", "Step", "load", "prepare", "refit", "train"]
+__all__ = ["Model", "Progress", "Step", "index", "load", "prepare", "refit", "train"]
 
 
 def train(
@@ -51,6 +51,14 @@ def load(stored: bytes, kb: KnowledgeBase, settings: Settings) -> Model:
     from engine.learning.desks import load_desk, shipped_priors
 
     return load_desk(stored, kb, settings, shipped_priors())
+
+
+def index(dialogs: Sequence[Dialog], kb: KnowledgeBase, settings: Settings) -> None:
+    """Index the tables now, for a forked training and the model loaded after it to share."""
+    if settings.model != "sedst":
+        from engine.turns.reader import Reader
+
+        Reader(kb, settings.language or language_of(dialogs), {})
 
 
 def prepare() -> None:

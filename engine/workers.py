@@ -10,7 +10,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import chain, islice
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -45,7 +45,7 @@ def parallel_map(work: Callable[[Job], Done], jobs: Iterable[Job], workers: int 
     """Like `map`. With no `workers`, one for each core. Only Linux forks safely; elsewhere, one."""
     remaining = iter(jobs)
     first = list(islice(remaining, FEWEST_JOBS))
-    count = (workers or min(MOST_BY_DEFAULT, len(os.sched_getaffinity(0)))) if _may_fork() else 1
+    count = _count(workers)
     if count == 1 or len(first) < FEWEST_JOBS:
         yield from map(work, chain(first, remaining))
         return
@@ -80,26 +80,46 @@ def run_in_child(work: Callable[[Progress], Done], progress: Progress) -> Done:
     """
     if not _may_fork() or "torch" in sys.modules:
         return work(progress)
+    with _child(work, progress) as result:
+        return result()
+
+
+def alongside(work: Callable[[], Done], workers: int | None) -> AbstractContextManager[Callable[[], Done]]:
+    """Start it on another core, if there is one, and give what waits for it. It must not use torch."""
+    return _child(lambda _: work(), lambda step: None) if _count(workers) > 1 else nullcontext(work)
+
+
+@contextmanager
+def _child(work: Callable[[Progress], Done], progress: Progress) -> Iterator[Callable[[], Done]]:
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
     process = context.Process(target=_report, args=(work, sender, os.getpid()))
     process.start()
     sender.close()
+
+    def result() -> Done:
+        try:
+            while isinstance(news := receiver.recv(), Step):
+                progress(news)
+        except EOFError:
+            raise AnnotatorError(
+                "Training was killed. If memory ran out, lower `sample` in the settings."
+            ) from None
+        if isinstance(news, Exception):
+            raise news
+        done: Done = news
+        return done
+
     try:
-        while isinstance(news := receiver.recv(), Step):
-            progress(news)
-    except EOFError:
-        raise AnnotatorError(
-            "Training was killed. If memory ran out, lower `sample` in the settings."
-        ) from None
+        yield result
     finally:
         process.kill()
         process.join()
         receiver.close()
-    if isinstance(news, Exception):
-        raise news
-    done: Done = news
-    return done
+
+
+def _count(workers: int | None) -> int:
+    return (workers or min(MOST_BY_DEFAULT, len(os.sched_getaffinity(0)))) if _may_fork() else 1
 
 
 def _may_fork() -> bool:

@@ -68,6 +68,9 @@ class StandIn:
             progress(Step("Training", reward, {"epoch": 4 * reward, "reward": reward, "gap": float("nan")}))
         return self
 
+    def index(self, dialogs, kb, settings):
+        pass
+
     def refit(self, stored, decided, kb, settings, teaching):
         return None
 

@@ -111,6 +111,7 @@ def train(
         return engine.train(examples, kb, settings, taught, report, start)
 
     if len(everything) > SAMPLES_A_RELOAD * len(chosen):
+        engine.index(examples, kb, settings)
         stored, phrases, tools = run_in_child(lambda report: _to_store(learn(report)), watch)
         model = engine.load(stored, kb, settings)
     else:

@@ -9,7 +9,7 @@ from itertools import count, islice
 
 import pytest
 
-from engine.workers import FEWEST_JOBS, parallel_map, run_in_child
+from engine.workers import BATCH, FEWEST_JOBS, alongside, map_batches, parallel_map, run_in_child
 from kbs.errors import AnnotatorError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
@@ -64,6 +64,20 @@ def test_jobs_are_read_only_a_little_ahead():
     jobs = count()
     assert list(islice(parallel_map(abs, jobs, 2), 5)) == [0, 1, 2, 3, 4]
     assert next(jobs) < 20
+
+
+def test_a_batch_is_not_shared_out_again():
+    def work(batch):
+        return map_batches(lambda inner: [(item, os.getppid()) for item in inner], batch, 2)
+
+    items = range(FEWEST_JOBS * BATCH + 1)
+    assert list(map_batches(work, items, 2)) == [(item, os.getpid()) for item in items]
+
+
+@pytest.mark.parametrize(("workers", "is_here"), [(1, True), (2, False)])
+def test_work_alongside_takes_another_process_only_if_there_is_a_worker_for_it(workers, is_here):
+    with alongside(os.getpid, workers) as result:
+        assert (result() == os.getpid()) is is_here
 
 
 def test_a_workers_error_reaches_the_caller():

@@ -10,8 +10,9 @@ from functools import partial
 from itertools import accumulate
 
 from engine import ngram_classifier
-from engine.dialogs import Dialog, Teaching
-from engine.factors import Factor
+from engine.dialogs import Dialog, Teaching, language_of
+from engine.factors import Factor, Weights
+from engine.predictions import Phrase
 from engine.progress import Progress, Step
 from engine.search.adapted import AdaptedModel
 from engine.search.decoding.confidence import agreement
@@ -29,14 +30,13 @@ from engine.search.learning.requests import requests
 from engine.search.learning.rewards import episodes
 from engine.search.learning.synonyms import mine_phrases
 from engine.search.model import SearchModel, finders
-from engine.search.policy.proofs import proof_key
+from engine.search.policy.proofs import Proof, proof_key
 from engine.search.prior import Prior
 from engine.settings import Settings
 from engine.turns.reader import TRAINING_TEXTS, Reader, Transcript
 from engine.turns.statistics import count
-from engine.workers import seldom_collecting
+from engine.workers import alongside, seldom_collecting
 from kbs.knowledge import KnowledgeBase
-from kbs.languages import find_language
 from kbs.query import Query
 from kbs.text import words
 
@@ -46,6 +46,7 @@ FEWEST_IN_ROUND = 120  # dialogs
 FEWEST_WORDED = 30  # dialogs; the wording of fewer teaches less than the prior knows
 BETWEEN_ROUNDS = 0.5  # reliance on the learned wording while it is being learned, so that it cannot run away
 WARM_ROUND = 300
+FEWEST_SHARED = 400  # dialogs of a round, whose fits take longer than a fork does
 FACTOR_L2_STRENGTH = 4.0  # how hard a weight is held to the prior's, in episodes
 COMPANY_L2_STRENGTH = {
     CompanyFeature.ASKED: 0.2,
@@ -161,7 +162,7 @@ def first_look(
     dialogs: Sequence[Dialog], kb: KnowledgeBase, settings: Settings, prior: Prior, teaching: Teaching
 ) -> SearchModel:
     """A model that knows what can be learned from the words alone, before any look-up is found."""
-    language = settings.language or find_language(m.content for d in dialogs for m in d.messages)
+    language = settings.language or language_of(dialogs)
     reader = Reader(kb, language, {}, cached=TRAINING_TEXTS)
     transcripts = list(map(reader.read, dialogs))
     if numerals := find_numerals(transcripts):
@@ -188,30 +189,42 @@ def adapt(
     model: SearchModel, found: Found, on_epoch: OnEpoch, going_on: bool = False, last: bool = False
 ) -> SearchModel:
     """One round. `going_on` from a finished run, it keeps the likelihood that more dialogs taught."""
-    adapted, settings, pipeline = model.adapted, model.settings, model.pipeline
-    decoded = [one for one, _ in found]
-    weights = adapted.weights | _trained_policy(model, found, on_epoch)
+    workers = model.settings.workers if len(found) >= FEWEST_SHARED else 1
+    with alongside(partial(_of_agents, model, found, going_on, last), workers) as of_agents:
+        weights = model.adapted.weights | _trained_policy(model, found, on_epoch)
+        phrases, proofs = _mined(model, found, going_on)
+        adapted, reading = of_agents()
+    adapted = replace(adapted, weights=weights | reading, phrases=phrases, proofs=proofs)
+    return model.having(adapted, 1.0 if last or going_on else BETWEEN_ROUNDS)
+
+
+def _mined(model: SearchModel, found: Found, going_on: bool) -> tuple[tuple[Phrase, ...], dict[str, Proof]]:
+    adapted, slot_scorer = model.adapted, model.pipeline.slot_scorer
     phrases, proofs = (adapted.phrases, dict(adapted.proofs)) if going_on else ((), {})
-    if settings.synonyms:
+    if model.settings.synonyms:
         known = {(phrase.text, phrase.column) for phrase in (*adapted.paraphrases, *phrases)}
-        asked = [request for one in decoded for request in requests(one, pipeline.slot_scorer, known)]
-        for phrase, proof in mine_phrases(asked, pipeline.slot_scorer):
+        asked = [request for one, _ in found for request in requests(one, slot_scorer, known)]
+        for phrase, proof in mine_phrases(asked, slot_scorer):
             phrases += (phrase,)
             proofs[proof_key(words(phrase.text), phrase.table, phrase.column, phrase.value)] = proof
-    adapted = replace(adapted, weights=weights, phrases=phrases, proofs=proofs)
+    return phrases, proofs
+
+
+def _of_agents(model: SearchModel, found: Found, going_on: bool, last: bool) -> tuple[AdaptedModel, Weights]:
+    """With the model of the agents fitted again, and apart from it the weights of their mentions."""
+    adapted, decoded = model.adapted, [one for one, _ in found]
     if going_on:
         if adapted.wording:
             worded = agents.fit_positions(decoded, ngram_classifier.exchange, True, adapted.wording)
             adapted = replace(adapted, wording=worded)
-        return model.having(adapted)
+        return adapted, {}
     adapted = replace(
         adapted,
-        weights=weights | agents.fit_agent_mentions(decoded, model.prior.weights),
         usage=agents.fit_usage(decoded),
-        row_choices=agents.fit_row_choices(decoded, pipeline),
+        row_choices=agents.fit_row_choices(decoded, model.pipeline),
         reporting=agents.fit_reporting(decoded),
     )
-    if settings.position_classifier and len(decoded) >= FEWEST_WORDED:
+    if model.settings.position_classifier and len(decoded) >= FEWEST_WORDED:
         adapted = replace(
             adapted, wording=agents.fit_positions(decoded, ngram_classifier.exchange, folded=True)
         )
@@ -226,7 +239,7 @@ def adapt(
         )
         made = (query for one in decoded for query in sorted_queries(model.reader, one, adapted.sorts))
         adapted = replace(adapted, asked=_asked(made))
-    return model.having(adapted, 1.0 if last else BETWEEN_ROUNDS)
+    return adapted, agents.fit_agent_mentions(decoded, model.prior.weights)
 
 
 def _asked(queries: Iterable[Query]) -> dict[str, list[list[str]]]:

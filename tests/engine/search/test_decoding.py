@@ -25,7 +25,7 @@ def test_a_second_offer_is_no_second_look_up_but_a_new_condition_is():
 
 
 def test_a_step_is_one_distribution_over_its_candidates_and_stopping():
-    decoded = MODEL.decode(read("red or blue", "Try Aro.", "small", "Try Cuno."))
+    decoded = MODEL.pipeline.decode(read("red or blue", "Try Aro.", "small", "Try Cuno."))
     assert [step.turn for step, _ in decoded.lookups] == [1, 3]
     assert [sum(step.chances.values()) for step in decoded.steps] == pytest.approx([1] * len(decoded.steps))
 
