@@ -15,7 +15,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from kbs import text
@@ -25,6 +24,7 @@ LANGUAGES = frozenset(file.name.removesuffix(".toml") for file in FILES.iterdir(
 ENGLISH = "en"
 GROUPS = {"speech": "", "markers": "", "verbs": "", "concepts": "word:"}  # each with its names' prefix
 NOTHING = "none"
+ANY = ""  # word
 STEM = re.compile(r"([^\s~]+)~")
 
 
@@ -49,28 +49,29 @@ def acts(words: Sequence[str], language: str) -> list[Act]:
 
     Within a group the longest phrase wins, though it may have several names. Groups overlap freely.
     """
-    starting = _lexicon(language).starting
     found: dict[tuple[int, str], Act] = {}
     taken: dict[str, tuple[int, int]] = {}
-    for first, (word, following) in enumerate(zip_longest(words, words[1:])):
-        for said, group, name, past in starting(word):
-            if len(said) > 1 and (second := said[1]) != following and second[-1] != "*":
-                continue  # as most do
-            span = (first, first + len(said) - 1)
-            before = taken.get(group, (-1, -1))
-            if span[1] >= len(words) or (before[1] >= first and before != span):
+    following = [*words[1:], ANY]
+    for first, phrases in enumerate(map(_lexicon(language).starting, words)):
+        if not phrases:
+            continue
+        for said, group, name, past in phrases.get(following[first]) or phrases[ANY]:
+            last = first + len(said) - 1
+            if last > first and (last >= len(words) or not all(map(_fits, said, words[first : last + 1]))):
                 continue
-            if all(map(_fits, said[1:], words[first + 1 : span[1] + 1])):
-                taken[group] = span
+            before = taken.get(group)
+            if before is None or before[1] < first or before == (first, last):
+                taken[group] = first, last
                 if name != NOTHING:
                     named = GROUPS[group] + name
-                    found.setdefault((first, named), Act(*span, named, past))
+                    found.setdefault((first, named), Act(first, last, named, past))
     return list(found.values())
 
 
 def hedges(words: Sequence[str], language: str) -> list[Act]:
     """The words of a `condition`, a `modal` or a `negation`, under which a verb states no fact."""
-    listed = _hedges(language)
+    if (listed := _hedges(language)).keys().isdisjoint(words):
+        return []
     return [
         Act(first, first + len(said) - 1, name)
         for first, word in enumerate(words)
@@ -110,11 +111,16 @@ class _Lexicon:
         self._longest = max(map(len, self._by_first))
         self.starting = lru_cache(50_000)(self._starting)
 
-    def _starting(self, word: str) -> list[Phrase]:
-        """The phrases that can start with the word, the longest first."""
+    def _starting(self, word: str) -> dict[str, list[Phrase]]:
+        """The phrases that can start with the word, the longest first, by the word that follows it."""
         patterns = [word, *(word[:size] + "*" for size in range(min(len(word), self._longest), 0, -1))]
         phrases = [phrase for pattern in patterns for phrase in self._by_first.get(pattern, ())]
-        return sorted(phrases, key=lambda phrase: -len(phrase.words))
+        phrases.sort(key=lambda phrase: -len(phrase.words))
+        seconds = [ANY if len(said) < 2 or said[1][-1] == "*" else said[1] for said, *_ in phrases]
+        return {
+            second: [phrase for phrase, its in zip(phrases, seconds, strict=True) if its in (second, ANY)]
+            for second in ({ANY, *seconds} if phrases else ())
+        }
 
 
 @cache

@@ -1,12 +1,13 @@
 """From the project to an export."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from annotator.exports import ExportOptions, ExportReport
 from annotator.exports.card import Provenance
-from annotator.exports.entries import Context
+from annotator.exports.entries import Context, Dialogs
 from annotator.exports.options import LOG_FORMATS
 from annotator.exports.writing import write
 from annotator.privacy import Policy
@@ -14,7 +15,6 @@ from annotator.store import annotations, audits, proposals, runs, teaching, vers
 from annotator.store.database import Database
 from annotator.store.status import SURE
 from annotator.store.tables import knowledge
-from annotator.values.records import Annotated
 from kbs.errors import AnnotatorError
 
 
@@ -37,18 +37,22 @@ def export(
             # An audit proves a threshold for whole dialogs, and says nothing of calls in those below it.
             least = audits.threshold(db) if min_confidence is None else min_confidence
             sure = least, max(least, SURE) if min_confidence is None else least
-    chosen = _counted(annotations.stream(store, "all" if sure else only, min_confidence), progress)
+    chosen = annotations.select(store, "all" if sure else only, min_confidence)
+    options = options or ExportOptions()
+    if chosen.archive.history.dated and not options.workers:  # each worker would load the past tables
+        options = replace(options, workers=1)
     everything = partial(annotations.stream, store, "all", None)
+    dialogs = Dialogs(_counted(chosen.rows(), progress), chosen.read, everything)
     provenance = partial(_provenance, store, only, min_confidence)
     context = Context(runs.language(store), policy, wordings, sure)
-    report = write(path, chosen, kb, options, everything, provenance, context)
+    report = write(path, dialogs, kb, options, provenance, context)
     report.warnings += [caveat] if caveat else []
     return report
 
 
-def _counted(dialogs: Iterable[Annotated], progress: Callable[[int], None]) -> Iterable[Annotated]:
-    for done, dialog in enumerate(dialogs, 1):
-        yield dialog
+def _counted(rows: Iterable[annotations.Row], progress: Callable[[int], None]) -> Iterable[annotations.Row]:
+    for done, row in enumerate(rows, 1):
+        yield row
         progress(done)
 
 

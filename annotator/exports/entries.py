@@ -3,19 +3,20 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
-from itertools import islice, tee
+from functools import cache, cached_property, lru_cache, partial
+from itertools import chain, groupby, islice
 from pathlib import Path
+from typing import Any, TypeVar
 
 from annotator.exports.entry import Entry
-from annotator.exports.lookups import Lookups
+from annotator.exports.lookups import Lookup, Lookups
 from annotator.exports.options import LOG_FORMATS, ExportOptions, ExportReport, Omission
 from annotator.exports.redacted import data_of, redacted, redacted_exchange
 from annotator.exports.splits import leaders, split_of
 from annotator.exports.splits.customers import Customers
 from annotator.grounding.contradictions import Wordings
 from annotator.grounding.exchanges import GONE, Exchange, planned
-from annotator.grounding.marks import Grounder, without_stale
+from annotator.grounding.marks import Grounder, Mark, without_stale
 from annotator.privacy import Policy, Privacy, without_secrets
 from annotator.readers.documents import without_keys
 from annotator.readers.files import read_whole
@@ -28,6 +29,7 @@ from kbs.knowledge import KnowledgeBase
 
 BATCH = 100  # dialogs that a worker is given at once
 LONGEST_PROMPT = 1_000_000  # characters: every line of the export repeats it
+Made = TypeVar("Made")
 
 
 @dataclass(frozen=True)
@@ -52,32 +54,43 @@ class Context:
     sure: tuple[float, float] | None = None
 
 
-class Export:
-    """What a format's writer is given. `kb` has the real values: write only `shown` tables and entries.
+@dataclass(frozen=True)
+class Dialogs:
+    """Those to export, as `rows` for the workers to `read`, and `everything` that they were chosen from.
 
-    `everything` streams all the project's dialogs. New splits and generated tools follow from those, so
-    that two exports of different dialogs agree on both.
+    New splits and generated tools follow from all, so that two exports of different dialogs agree on both.
     """
 
+    rows: Iterable[Any]
+    read: Callable[[Iterable[Any]], Iterable[Annotated]]
+    everything: Callable[[], Iterable[Annotated]]
+
+    @classmethod
+    def of(cls, dialogs: Iterable[Annotated]) -> "Dialogs":
+        held = cache(partial(list, dialogs))
+
+        def places() -> Iterator[int]:
+            yield from range(len(held()))
+
+        return cls(places(), partial(map, lambda place: held()[place]), held)
+
+
+class Export:
+    """What a format's writer is given. `kb` has the real values: write only `shown` tables and entries."""
+
     def __init__(
-        self,
-        name: str,
-        dialogs: Iterable[Annotated],
-        everything: Callable[[], Iterable[Annotated]],
-        kb: KnowledgeBase,
-        options: ExportOptions,
-        context: Context,
+        self, name: str, dialogs: Dialogs, kb: KnowledgeBase, options: ExportOptions, context: Context
     ) -> None:
         self.name, self.options, self.language, self.report = name, options, context.language, ExportReport()
         prompt = options.system_prompt
         self.prompt = read_whole(Path(prompt), LONGEST_PROMPT).strip() if prompt else ""
-        self._dialogs, self.everything, self.kb, self._context = dialogs, everything, kb, context
+        self.dialogs, self.kb, self._context = dialogs, kb, context
         self._trains = options.format not in LOG_FORMATS
         self.privacy = Privacy(
             kb,
             context.language,
             context.policy,
-            everything if self._trains else None,
+            dialogs.everything if self._trains else None,
             redact=options.redacts,
             columns=options.redact_columns,
             public=self.prompt,
@@ -94,10 +107,46 @@ class Export:
 
     def entries(self, capacity: Capacity | None = None) -> Iterator[Entry]:
         """They are counted as written, unless the writer calls `omit` before it takes the next."""
+        yield from self._counted(self._shared(iter, capacity or Capacity()))
+        self._require_written()
+
+    def rendered(
+        self, render: Callable[[Entry], Iterable[Made]], capacity: Capacity | None = None
+    ) -> Iterator[Made]:
+        """For a format that writes each entry by itself, so that workers can. `render` may call `omit`."""
+        yield from self._shared(
+ lambda some: chain.from_iterable(map(render, self._counted(some))), capacity or Capacity())
+        self._require_written()
+
+    def _shared(
+        self, finish: Callable[[list[Entry]], Iterable[Made]], capacity: Capacity
+    ) -> Iterator[Made]:
+        """Each batch has a report of its own, as a worker cannot write in this one."""
+
+        def made(batch: list[Any]) -> tuple[list[Made], ExportReport, set[str]]:
+            whole, self.report = self.report, ExportReport()
+            chosen = groupby(self._chosen(self.dialogs.read(batch), groups), lambda dialog: dialog.kb)
+            entries = [one for kb, some in chosen for one in self._entries(list(some), kb, capacity)]
+            done = list(finish(entries))
+            part, self.report = self.report, whole
+            return done, part, self._keys_seen
+
         if self._trains or self.options.with_results:
             self.report.left_out = self.privacy.left_out()
         self.report.replaced = self.privacy.replaced()
-        for entry in self._entries(capacity or Capacity()):
+        groups, rows = self._groups() if self.options.make_splits else {}, iter(self.dialogs.rows)
+        batches = iter(lambda: list(islice(rows, BATCH)), [])
+        self._tables(self.kb)  # the workers inherit these, and the indexes that the first batch builds
+        if self._trains or self.options.redacts:
+            self.privacy.redaction()
+        first = map(made, islice(batches, 1))
+        for done, part, keys in chain(first, parallel_map(made, batches, self.options.workers)):
+            self.report.add(part)
+            self._keys_seen |= keys
+            yield from done
+
+    def _counted(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        for entry in entries:
             self._omitted.clear()
             self.report.doubtful += entry.cut
             for place, one in enumerate(entry.exchanges):
@@ -114,6 +163,8 @@ class Export:
             yield entry
             if None not in self._omitted:
                 self._count(entry)
+
+    def _require_written(self) -> None:
         if not self.report.dialogs:
             if omitted := [one.reason for one in self.report.omitted if one.turn is None]:
                 raise AnnotatorError(f"No dialog is left to export, so nothing was written: {omitted[0]}.")
@@ -136,10 +187,9 @@ class Export:
         self.report.omitted.append(Omission(entry.id, turn, reason))
         self._omitted.add(place)
 
-    def _chosen(self) -> Iterator[Annotated]:
+    def _chosen(self, dialogs: Iterable[Annotated], groups: dict[str, str]) -> Iterator[Annotated]:
         shares, wanted = self.options.make_splits, self.options.split
-        groups = self._groups() if shares else {}
-        for dialog in self._dialogs:
+        for dialog in dialogs:
             if shares:
                 split = split_of(groups.get(dialog.id, dialog.id), shares, self.options.seed)
                 dialog = replace(dialog, extra={**dialog.extra, "split": split})
@@ -152,29 +202,9 @@ class Export:
             elif has_calls or not self._is_doubted(dialog):
                 yield dialog
 
-    def _entries(self, capacity: Capacity) -> Iterator[Entry]:
-        """Workers make them, but not of dialogs that bring tables of their own, which would be copied."""
-
-        def made(dialogs: list[Annotated]) -> list[Entry]:
-            return [self._entry(dialog, capacity) for dialog in dialogs]
-
-        chosen = self._chosen()
-        if self._dropped:  # it keeps a record of the keys that it has met
-            yield from (self._entry(dialog, capacity) for dialog in chosen)
-            return
-        self._tables(self.kb)  # for the workers to inherit
-        if self._trains or self.options.redacts:
-            self.privacy.redaction()
-        ahead, behind = tee(iter(lambda: list(islice(chosen, BATCH)), []))
-        jobs = ([dialog for dialog in batch if not dialog.kb] for batch in ahead)
-        for done, batch in zip(
-            map(iter, parallel_map(made, jobs, self.options.workers)), behind, strict=True
-        ):
-            yield from (self._entry(dialog, capacity) if dialog.kb else next(done) for dialog in batch)
-
     def _groups(self) -> dict[str, str]:
         customers = Customers(self.kb, self.options.group_by)
-        groups = leaders(self.everything(), customers)
+        groups = leaders(self.dialogs.everything(), customers)
         for key in customers.unmet.values():
             raise AnnotatorError(f"--group-by {key}: no dialog has that key, so nothing was written.")
         self.report.largest_group = 1 + max(Counter(groups.values()).values(), default=0)
@@ -190,30 +220,41 @@ class Export:
         has_rows = options.with_results or options.format == "csv" or options.redacts
         return grounder, Lookups(kb, grounder.rows if has_rows else None, self.privacy)
 
-    def _entry(self, dialog: Annotated, capacity: Capacity) -> Entry:
+    def _entries(self, dialogs: list[Annotated], kb: KnowledgeBase | None, capacity: Capacity) -> list[Entry]:
+        """A step at a time for all of them: code that runs again and again stays in the processor's cache."""
+        grounder, lookups = self._tables(kb or self.kb)
+        entries = list(map(self._entry, dialogs))
+        if self._trains:
+            return [self._for_training(*pair, capacity) for pair in zip(entries, dialogs, strict=True)]
+        marks = grounder.marks(dialogs) if self.options.marks else [()] * len(dialogs)
+        found = [list(lookups.of(dialog)) for dialog in dialogs]
+        return list(map(self._as_logged, entries, dialogs, found, marks))
+
+    def _entry(self, dialog: Annotated) -> Entry:
         shown = self._without_keys(dialog) if self._dropped else dialog
-        entry = Entry(
+        has_states = self._trains or self.options.with_states
+        return Entry(
             dialog.id,
             without_secrets(shown.messages),
             without_secrets(shown.extra),
             dialog.confidence,
             shown.review,
-            tuple(state for state in dialog.states if not state.query or self.kb.fits(state.query)),
+            tuple(one for one in dialog.states if has_states and (not one.query or self.kb.fits(one.query))),
             () if self._trains else dialog.unexplained,
             (),
         )
-        return self._for_training(entry, dialog, capacity) if self._trains else self._as_logged(entry, dialog)
 
-    def _as_logged(self, entry: Entry, dialog: Annotated) -> Entry:
-        grounder, lookups = self._tables(dialog.kb or self.kb)
-        found, redaction = list(lookups.of(dialog)), None
+    def _as_logged(
+        self, entry: Entry, dialog: Annotated, found: list[Lookup], marks: tuple[Mark, ...]
+    ) -> Entry:
+        (grounder, lookups), redaction = self._tables(dialog.kb or self.kb), None
         if self.options.redacts:
             redaction = self.privacy.redaction(
                 dialog.messages, data_of(dialog, found, (), grounder.kb), dialog.kb
             )
         entry = replace(
             entry,
-            marks=grounder.marks(dialog) if self.options.marks else (),
+            marks=marks,
             calls=tuple(
                 replace(one, result=without_secrets(one.result)) if one.result else one
                 for one in dialog.calls

@@ -8,6 +8,7 @@ from typing import Any
 from annotator.exports.entries import Export
 from annotator.exports.entry import Entry
 from annotator.exports.lookups import Lookup
+from annotator.exports.options import ExportOptions
 from annotator.values.records import AnnotatedCall, Review
 from kbs.query import Query
 
@@ -23,32 +24,33 @@ def json_line(value: Any) -> str:
     return text + "\n"
 
 
-def lines(export: Export) -> Iterator[tuple[Entry, str]]:
-    options = export.options
-    for entry in export.entries():
-        line = {
-            "id": entry.id,
-            **entry.extra,
-            "messages": entry.messages,
-            "confidence": entry.confidence,
-            "review": {key: value for key in REVIEW_KEYS if (value := getattr(entry.review, key))},
-            "calls": list(map(call_json, entry.calls)),
-            "queries": [_lookup(call, options.with_results) for call in entry.lookups],
-        }
-        if entry.unexplained:
-            line["unexplained"] = [
-                {"turn": u.turn, "text": u.text, "side": u.side} for u in entry.unexplained
-            ]
-        if entry.marks:
-            line["ungrounded"] = [{"turn": m.turn, "kind": m.kind, "text": m.text} for m in entry.marks]
-        if entry.cut:
-            line["cut"] = True
-        if options.with_states:
-            line["states"] = [
-                {"turn": state.turn, **_query(state.query), "keywords": list(state.keywords)}
-                for state in entry.states
-            ]
-        yield entry, json_line(line)
+def lines(export: Export) -> Iterator[tuple[str | None, str]]:
+    """Each with its split."""
+    return export.rendered(lambda entry: [(entry.split, json_line(_line(entry, export.options)))])
+
+
+def _line(entry: Entry, options: ExportOptions) -> dict[str, Any]:
+    line = {
+        "id": entry.id,
+        **entry.extra,
+        "messages": entry.messages,
+        "confidence": entry.confidence,
+        "review": {key: value for key in REVIEW_KEYS if (value := getattr(entry.review, key))},
+        "calls": list(map(call_json, entry.calls)),
+        "queries": [_lookup(call, options.with_results) for call in entry.lookups],
+    }
+    if entry.unexplained:
+        line["unexplained"] = [{"turn": u.turn, "text": u.text, "side": u.side} for u in entry.unexplained]
+    if entry.marks:
+        line["ungrounded"] = [{"turn": m.turn, "kind": m.kind, "text": m.text} for m in entry.marks]
+    if entry.cut:
+        line["cut"] = True
+    if options.with_states:
+        line["states"] = [
+            {"turn": state.turn, **_query(state.query), "keywords": list(state.keywords)}
+            for state in entry.states
+        ]
+    return line
 
 
 def call_json(found: AnnotatedCall) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What the user can ask of an export, and what an export tells the user."""
 
 import math
+import operator
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -118,3 +119,11 @@ class ExportReport:
     tools: list[str] = field(default_factory=list)  # how each of --tools was understood
     warnings: list[str] = field(default_factory=list)  # why the last audit does not vouch for the export
     files: list[str] = field(default_factory=list)  # written beside the export
+
+    def add(self, part: "ExportReport") -> None:
+        """Count in some more dialogs."""
+        for name, more in vars(part).items():
+            if isinstance(more, dict):
+                getattr(self, name).update(more)
+            elif more:
+                setattr(self, name, operator.iadd(getattr(self, name), more))

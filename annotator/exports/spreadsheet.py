@@ -21,16 +21,19 @@ def write(out: TextIO, export: Export) -> None:
     # Where the list separator is a semicolon, Excel would start a new cell at one that is not in quotes.
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(DIALOG + LOOKUP + NOTES + CALL)
-    for entry in export.entries():
-        dialog = [entry.id, entry.split or "", entry.confidence, entry.review.state]
-        doubts = [
-            "; ".join(f"{mark.turn}: {mark.text} ({mark.kind})" for mark in entry.marks),
-            "; ".join(f"{one.turn}: {one.text} ({one.side})" for one in entry.unexplained),
-        ]
-        for row in list(_rows(entry, export)) or [{}]:
-            row |= dict(zip(("ungrounded", "unexplained"), doubts, strict=True))
-            cells = [*dialog, *(row.get(name, "") for name in LOOKUP + NOTES + CALL)]
-            writer.writerow(_inert(cell) if isinstance(cell, str) else cell for cell in cells)
+    writer.writerows(export.rendered(lambda entry: _cells(entry, export)))
+
+
+def _cells(entry: Entry, export: Export) -> Iterator[list[object]]:
+    dialog = [entry.id, entry.split or "", entry.confidence, entry.review.state]
+    doubts = {
+        "ungrounded": "; ".join(f"{mark.turn}: {mark.text} ({mark.kind})" for mark in entry.marks),
+        "unexplained": "; ".join(f"{one.turn}: {one.text} ({one.side})" for one in entry.unexplained),
+    }
+    for row in list(_rows(entry, export)) or [{}]:
+        row |= doubts
+        cells = [*dialog, *(row.get(name, "") for name in LOOKUP + NOTES + CALL)]
+        yield [_inert(cell) if isinstance(cell, str) else cell for cell in cells]
 
 
 def _rows(entry: Entry, export: Export) -> Iterator[dict[str, object]]:

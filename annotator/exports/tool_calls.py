@@ -16,28 +16,33 @@ from annotator.grounding.exchanges import Exchange
 Message = dict[str, Any]
 
 
-def lines(export: Export) -> Iterator[tuple[Entry, str]]:
+def lines(export: Export) -> Iterator[tuple[str | None, str]]:
+    """Each with its split."""
     options, rules = export.options, _rules(export.options)
-    toolbox = Toolbox(export.kb, export.everything, export.privacy, options.arguments == "flat")
+    toolbox = Toolbox(export.kb, export.dialogs.everything, export.privacy, options.arguments == "flat")
     tools = f', "tools": {json_line(toolbox.definitions).rstrip()}' if toolbox.definitions else ""
-    for entry in export.entries(Capacity(toolbox.refusal, toolbox.keeps, express=True)):
+
+    def unclosed(entry: Entry) -> Iterator[tuple[str | None, str]]:
         silent = {"user", "assistant"} - {m["role"] for m in entry.messages if (m["content"] or "").strip()}
         if silent:
             export.omit(entry, f"the {'agent' if 'assistant' in silent else 'customer'} says nothing")
-            continue
+            return
         briefing = [export.prompt, *(f"{key}: {value}" for key, value in entry.keys.items())]
         said = steps(entry, "\n".join(filter(None, briefing)), rules)
         rows = list(_rows(list(_messages(said, entry, toolbox, options.format)), options))
         if not rows:
             export.omit(entry, "no message of the agent's is left to learn from")
-            continue
+            return
         written = {place for step in said for place in step.calls}
         for place, one in enumerate(entry.exchanges):
             if not one.refusal and place not in written:
                 export.omit(entry, "the agent's reply to it is empty", place)
         head = {"id": entry.id, "split": entry.split or ""} if options.format == "trl" else {}
         for row in rows:
-            yield entry, json_line(head | row).removesuffix("}\n") + tools + "}\n"
+            yield entry.split, json_line(head | row).removesuffix("}\n")
+
+    for split, line in export.rendered(unclosed, Capacity(toolbox.refusal, toolbox.keeps, express=True)):
+        yield split, f"{line}{tools}}}\n"
 
 
 def _rows(messages: list[Message], options: ExportOptions) -> Iterator[dict[str, Any]]:

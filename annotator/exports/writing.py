@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from functools import cache, partial
 from pathlib import Path
 from typing import TextIO
 
 from annotator.exports import babi, card, convlab, jsonl, sgd, spreadsheet
 from annotator.exports.card import Provenance
-from annotator.exports.entries import Context, Export
-from annotator.exports.entry import Entry
+from annotator.exports.entries import Context, Dialogs, Export
 from annotator.exports.options import CHAT_FORMATS, ExportOptions, ExportReport
 from annotator.exports.splits import SPLITS
 from annotator.exports.staging import open_export, staged
@@ -26,23 +24,20 @@ FOLDERS = {"babi": babi.write, "convlab": convlab.write, "sgd": sgd.write}
 
 def write(
     path: Path | str,
-    dialogs: Iterable[Annotated],
+    dialogs: Dialogs | Iterable[Annotated],
     kb: KnowledgeBase,
     options: ExportOptions | None = None,
-    everything: Callable[[], Iterable[Annotated]] | None = None,
     provenance: Callable[[], Provenance] = Provenance,
     context: Context | None = None,
 ) -> ExportReport:
     """Write a file, or a folder for the formats that need several. It appears whole or not at all.
 
-    `everything` streams the dialogs that these were chosen from, and `provenance` is for the card.
+    `provenance` is for the card.
     """
     path, options = Path(path), options or ExportOptions()
-    if everything is None:
-        everything = cache(partial(list, dialogs))
-        dialogs = _later(everything)
+    dialogs = dialogs if isinstance(dialogs, Dialogs) else Dialogs.of(dialogs)
     kb = _equipped(kb, options)
-    export = Export(path.absolute().name, dialogs, everything, kb, options, context or Context())
+    export = Export(path.absolute().name, dialogs, kb, options, context or Context())
     export.report.tools = list(map(_described, kb.tools.values())) if options.tools else []
     carded = options.card or bool(options.make_splits)
     if options.format in FOLDERS:
@@ -86,11 +81,7 @@ def _described(tool: Tool) -> str:
     return "; ".join([f"{tool.name} {bindings.summary(tool)}", *bindings.details(tool)])
 
 
-def _later(dialogs: Callable[[], Iterable[Annotated]]) -> Iterable[Annotated]:
-    yield from dialogs()
-
-
-def _lines(export: Export) -> Iterable[tuple[Entry, str]]:
+def _lines(export: Export) -> Iterable[tuple[str | None, str]]:
     if export.options.format == "jsonl":
         return jsonl.lines(export)
     from annotator.exports import tool_calls  # slow to load
@@ -108,9 +99,9 @@ def _write_files(path: Path, parts: dict[str, Path], export: Export, drafts: Exi
         whole, split_files = opened(path), dict[str, TextIO]()
         if export.options.format == "csv":
             return spreadsheet.write(whole, export)
-        for entry, line in _lines(export):
+        for split, line in _lines(export):
             whole.write(line)
-            if entry.split and entry.split in parts:
-                if entry.split not in split_files:
-                    split_files[entry.split] = opened(parts[entry.split])
-                split_files[entry.split].write(line)
+            if split and split in parts:
+                if split not in split_files:
+                    split_files[split] = opened(parts[split])
+                split_files[split].write(line)

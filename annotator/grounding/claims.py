@@ -36,7 +36,7 @@ class Claims:
 
     def __init__(self, kb: KnowledgeBase, language: str, verbs: frozenset[str], sources: Sources) -> None:
         self._kb, self._language, self._verbs, self._sources = kb, language, verbs, sources
-        self._has_code = False  # the customer has named a record
+        self._heard: list[str] = []
         self._wanted: set[str] = set()  # the verbs of changes that no call, report or refusal has settled
         self._requested = False  # the customer's last words ask for a change
         self._agreed = False  # they accept the agent's offer of one
@@ -51,7 +51,7 @@ class Claims:
         declines, agrees = "no" in opening and not said.verbs, "yes" in opening
         if self._answered:
             self._close()
-        self._has_code = self._has_code or any(one.shape == "code" for one in stated_values(text))
+        self._heard.append(text)
         self._agreed |= self._offered and agrees
         self._requested |= bool(said.verbs) and ("request" in said.names or not said.asks)
         self._wanted |= said.verbs
@@ -66,21 +66,19 @@ class Claims:
         if not self._answered:
             self._offered = self._asked = False
         self._answered = True
-        if any(one.kind == "write" and (one.done or not one.call.ok) for one in fresh):
+        if fresh and any(one.kind == "write" and (one.done or not one.call.ok) for one in fresh):
             self._close()
             self._wanted, self._reported = set(), False
-        worded = next(self._worded(text, said, bool(fresh)), None)
-        explains = any(one.found and one.found.query.searches for one in fresh)  # from an article
-        span = worded or (None if explains else self._implied(said, bool(fresh)))
+        worded = next(self._worded(text, said, bool(fresh)), None) if said.reports else None
+        span = worded or self._implied(said, fresh)
         self._reported |= span is not None
         if worded or ("refusal" in said.names and not said.asks):
             self._wanted = set()
-        inviting = [one for one in said.clauses if one.asks or any(act.name == "offer" for act in one.acts)]
-        invited = {one.name for clause in inviting for one in clause.acts}
-        self._wanted |= invited & said.verbs
-        self._asked |= bool(inviting)
-        self._offered |= bool(invited & said.verbs) or ("offer" in invited and bool(self._wanted))
-        if span or inviting or "refusal" in said.names:
+        if said.invited is not None:
+            self._wanted |= (offered := said.invited & said.verbs)
+            self._asked = True
+            self._offered |= bool(offered) or ("offer" in said.invited and bool(self._wanted))
+        if span or said.invited is not None or "refusal" in said.names:
             self._close()
         return span
 
@@ -89,10 +87,10 @@ class Claims:
 
     def _worded(self, text: str, said: Reading, has_read: bool) -> Iterator[Span]:
         """By a verb in the past, or words such as "done"."""
-        for clause in said.clauses:
+        for clause in said.reports:
             verbs = [one for one in clause.facts if one.past and is_action(one)]
             dones = [one for one in clause.facts if one.name == "done"]
-            if not (verbs or dones) or not self._is_report(clause, verbs, dones, said, has_read):
+            if not self._is_report(clause, verbs, dones, said, has_read):
                 continue
             sentence = text[slice(*clause.sentence)]
             if (has_read or not (verbs and self._agreed)) and self._is_read_out(verbs, clause, sentence):
@@ -123,13 +121,15 @@ class Claims:
         is_wanted = any(one.name in self._wanted for one in verbs)
         return is_brief and bool(verbs) and ((is_due and is_wanted) or (is_first and not has_read))
 
-    def _implied(self, said: Reading, has_read: bool) -> Span | None:
+    def _implied(self, said: Reading, fresh: Sequence[Exchange]) -> Span | None:
         """By a brief answer, where a change was due. What follows a report at once is part of it."""
-        if not 0 < said.length <= BRIEF:
+        if not (0 < said.length <= BRIEF and (self._verbs or self._agreed or self._reported)):
+            return None
+        if any(one.found and one.found.query.searches for one in fresh):  # it explains from an article
             return None
         is_wanted = not self._verbs.isdisjoint(self._wanted) and (self._requested or self._stated)
-        is_chosen = not has_read and (self._chose or (self._stated and "yes" in _opening(said)))
-        is_due = (self._agreed and not has_read) or (
+        is_chosen = not fresh and (self._chose or (self._stated and "yes" in _opening(said)))
+        is_due = (self._agreed and not fresh) or (
             bool(self._verbs) and (is_wanted or is_chosen) and self._has_record()
         )
         is_answer = said.names.isdisjoint(NO_REPORT) and not said.asks
@@ -138,7 +138,8 @@ class Claims:
     def _has_record(self) -> bool:
         """Whether there is anything to change. A search of articles finds no record."""
         found = (one for one in self._sources.exchanges if not (one.found and one.found.query.searches))
-        return self._has_code or any(one.call.ok for one in found)
+        named = (one.shape == "code" for text in self._heard for one in stated_values(text))
+        return any(one.call.ok for one in found) or any(named)
 
     def _is_about(self, sentence: str, write: Exchange) -> bool:
         given = {squashed(as_text(value)) for _, value in leaves(write.call.arguments)}
@@ -190,7 +191,7 @@ def _is_perfect(done: Act, verb: Act, clause: Clause) -> bool:
 
 def _opening(said: Reading) -> set[str]:
     """A yes or a no counts only at the start of a message."""
-    return {one.name for clause in said.clauses[:1] for one in clause.acts if one.first < 2}
+    return {one.name for one in said.clauses[0].acts if one.first < 2} if said.clauses else set()
 
 
 def _records(value: object) -> Iterator[dict[str, object]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from annotator.grounding.values import CACHED_TEXTS
@@ -10,11 +10,13 @@ from kbs.acts import LANGUAGES, Act, acts, hedges, names
 from kbs.languages import LEAST_COVERED, ONLY_USERS, UNKNOWN, find_language, stop_words
 from kbs.text import words
 
-SENTENCE = re.compile(r"(?:[^.!?।。！？؟\n]|[.!?](?=\w))+[.!?।。！？؟]*")
-CLAUSE = re.compile(r"(?:[^,;:，；、—–¿]|(?<=\d)[,:](?=\d))+")
+SENTENCE = re.compile(r"(?:[^.!?।。！？؟\n]+|[.!?](?=\w))++[.!?।。！？؟]*")
+CLAUSE = re.compile(r"(?:[^,;:，；、—–¿]+|(?<=\d)[,:](?=\d))++")
 QUESTION_MARKS = ("?", "？", "؟")
 READING = frozenset({"show", "find", "calculate", "play"})
 UNREAL = frozenset({"promise", "offer", "failed", "refusal", "condition", "modal", "negation"})
+Names = frozenset[str]
+NO_NAMES = Names()
 
 
 class Clause(NamedTuple):
@@ -31,24 +33,35 @@ class Clause(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """`names` are those of all its acts, and `verbs` those of changes not yet made."""
+    """`names` are those of all its acts, and `verbs` those of changes not yet made.
+
+    `reports` are the clauses that state a change in the past or say "done". `invited` has the names of the
+    acts in those that ask or offer, and is None if there are none.
+    """
 
     clauses: tuple[Clause, ...]
-    names: frozenset[str]
-    verbs: frozenset[str]
+    names: Names
+    verbs: Names
     asks: bool
     length: int  # in words
+    reports: tuple[Clause, ...]
+    invited: Names | None
 
 
 def language_of(texts: Iterable[str], usual: str) -> str:
     """A desk has the odd dialog in another language than its `usual` one."""
     text = " ".join(texts)
     if usual not in (*ONLY_USERS, UNKNOWN):
-        said, small = text.lower().split() if text.isascii() else words(text), stop_words(usual)
-        if sum(len(word) > 1 and word in small for word in said) > LEAST_COVERED * len(said):
+        said = text.lower().split() if text.isascii() else words(text)
+        if sum(map(_small_words(usual).__contains__, said)) > LEAST_COVERED * len(said):
             return usual
     found = find_language([text], {*LANGUAGES, usual})
     return usual if found == UNKNOWN else found
+
+
+@cache
+def _small_words(language: str) -> frozenset[str]:
+    return frozenset(word for word in stop_words(language) if len(word) > 1)
 
 
 def is_action(act: Act) -> bool:
@@ -57,39 +70,35 @@ def is_action(act: Act) -> bool:
 
 @lru_cache(CACHED_TEXTS)
 def read(text: str, language: str) -> Reading:
-    clauses: list[Clause] = []
+    clauses, reports, length, is_question = list[Clause](), list[Clause](), 0, False
+    every, changes, invited = NO_NAMES, NO_NAMES, None
     for sentence in SENTENCE.finditer(text):
-        parts, supposed = list(CLAUSE.finditer(text, *sentence.span())), False
+        span, supposed = sentence.span(), False
+        parts, ends_asking = list(CLAUSE.finditer(text, *span)), sentence[0].endswith(QUESTION_MARKS)
         for part in parts:
-            said, found, unreal, supposes = _clause(part[0], language)
-            asks = sentence[0].endswith(QUESTION_MARKS) and (
-                part is parts[-1] or "¿" in text[sentence.start() : part.start()]
-            )
+            said, found, named, verbs, unreal, supposes = _clause(part[0], language)
+            asks = ends_asking and (part is parts[-1] or "¿" in text[span[0] : part.start()])
             supposed |= supposes
             limit = 0 if asks or supposed else unreal
-            facts = found if limit == len(said) else tuple(one for one in found if one.first < limit)
-            clauses.append(
-                Clause(*part.span(), sentence.span(), said, found, facts, asks, limit == len(said))
-            )
-    every = [one for clause in clauses for one in clause.acts]
-    return Reading(
-        tuple(clauses),
-        frozenset(one.name for one in every),
-        frozenset(one.name for one in every if is_action(one) and not one.past),
-        any(clause.asks for clause in clauses),
-        sum(len(clause.words) for clause in clauses),
-    )
+            is_plain = limit == len(said)
+            facts = found if is_plain else tuple([one for one in found if one.first < limit]) if limit else ()
+            clauses.append(Clause(part.start(), part.end(), span, said, found, facts, asks, is_plain))
+            every, changes, length = every | named, changes | verbs, length + len(said)
+            if asks or "offer" in named:
+                invited, is_question = named | (invited or NO_NAMES), is_question or asks
+            if facts and any(one.name == "done" or (one.past and is_action(one)) for one in facts):
+                reports.append(clauses[-1])
+    return Reading(tuple(clauses), every, changes, is_question, length, tuple(reports), invited)
 
 
 @lru_cache(CACHED_TEXTS)
-def _clause(text: str, language: str) -> tuple[tuple[str, ...], tuple[Act, ...], int, bool]:
-    """Its words and acts, the word at which its facts end, and whether it opens with a condition."""
+def _clause(text: str, language: str) -> tuple[tuple[str, ...], tuple[Act, ...], Names, Names, int, bool]:
+    """Its words, acts, `names` and `verbs`, the word at which its facts end, and whether it supposes."""
     said = words(text)
-    found = sorted(acts(said, language) + hedges(said, language))
+    if not (found := sorted(acts(said, language) + hedges(said, language))):
+        return said, (), NO_NAMES, NO_NAMES, len(said), False
+    named = frozenset([one.name for one in found])
+    verbs = frozenset([one.name for one in found if not one.past and is_action(one)])
     unreal = next((one.first for one in found if one.name in UNREAL), len(said))
-    return (
-        said,
-        tuple(found),
-        unreal,
-        not unreal and any(one.name == "condition" and not one.first for one in found),
-    )
+    supposes = not unreal and any(one.name == "condition" and not one.first for one in found)
+    return said, tuple(found), named, verbs, unreal, supposes

@@ -29,26 +29,26 @@ class Contradiction(NamedTuple):
 class Contradictions:
     def __init__(self, kb: KnowledgeBase, language: str, wordings: Wordings) -> None:
         self._kb, self._language, self._wordings = kb, language, wordings
-        self._choices = lru_cache(None)(self._phrases)
-        self._key = lru_cache(None)(kb.key)
+        self._columns = lru_cache(None)(self._compared)
 
     def of(self, text: str, fresh: Sequence[Exchange], sources: Sources) -> Iterator[Contradiction]:
         """`fresh` are the calls that the message answers."""
-        if not (held := [one.found for one in sources.exchanges if one.found]):
-            return
         answered = [one.found for one in fresh if one.found]
-        if len(answered) == len(fresh) and (refused := self._false_refusal(text, answered, held)):
+        if (
+            answered
+            and len(answered) == len(fresh)
+            and (refused := self._false_refusal(text, answered, sources))
+        ):
             yield Contradiction(refused)
-        if any(one.done for one in sources.exchanges):  # only what was read since still holds
-            last = max(place for place, one in enumerate(sources.exchanges) if one.done)
-            held = [one.found for one in sources.exchanges[last:] if one.found]
+        if not (held := sources.current):
+            return
         whole = squashed(text)
         named = [
             (name, found.query.table, row)
             for found in held
-            if (key := self._key(found.query.table))
-            for row in found.rows
-            if (name := squashed(row[key])) and not name.isdecimal() and name in whole
+            if any(map(whole.__contains__, found.names))
+            for name, row in zip(found.names, found.rows, strict=True)
+            if name in whole and name and not name.isdecimal()
         ]
         alone = [one for one in answered if one.total == len(one.rows) == 1 and one in held]
         for sentence in self._statements(text) if named or alone else ():
@@ -69,11 +69,12 @@ class Contradictions:
             plain[clause.sentence] = plain.get(clause.sentence, True) and clause.is_plain
         return (text[start:end] for (start, end), is_plain in plain.items() if is_plain)
 
-    def _false_refusal(self, text: str, answered: Sequence[Found], held: Sequence[Found]) -> str | None:
+    def _false_refusal(self, text: str, answered: Sequence[Found], sources: Sources) -> str | None:
         """A refusal of just what was asked for. One that tells of some row is about something else."""
         said = read(text, self._language)
-        if not (answered and all(one.total for one in answered) and "failed" in said.names):
+        if not ("failed" in said.names and all(one.total for one in answered)):
             return None
+        held = [one.found for one in sources.exchanges if one.found]
         asked = {squashed(str(one.value)) for found in answered for one in found.query.where}
         cells = {squashed(cell) for found in held for row in found.rows for cell in row.values()}
         whole = squashed(text)
@@ -85,6 +86,16 @@ class Contradictions:
             one.name == "find" for one in clause.acts
         )
         return text[clause.start : clause.end].strip() if is_of_search else None
+
+    def _compared(self, table: str, states: bool) -> list[tuple[str, dict[str, str], set[str], bool]]:
+        """Each column with its `_phrases` and their first words, and whether it is compared as a number."""
+        return [
+            (name, choices, {way.partition(" ")[0] for way in choices}, is_number)
+            for name, column in self._kb.profiles[table].items()
+            if is_state(name) or not states
+            for choices, is_number in [(self._phrases(table, name), column.kind == "number" and not states)]
+            if choices or is_number
+        ]
 
     def _phrases(self, table: str, name: str) -> dict[str, str]:
         """The cell that each way of saying one stands for, in a column of a few choices."""
@@ -111,41 +122,37 @@ class Contradictions:
 
         Of a row that the sentence does not name, only the `states` are compared.
         """
-        spoken = f" {' '.join(words(sentence))} "
-        for name, column in self._kb.profiles[table].items():
-            if not (own := row.get(name, "")) or (states and not is_state(name)):
+        said, values = words(sentence), stated_values(sentence)
+        spoken = f" {' '.join(said)} "
+        for name, choices, openings, is_number in self._columns(table, states):
+            if not (own := row.get(name, "")):
                 continue
-            choices = self._choices(table, name)
-            if others := [way for way, cell in choices.items() if cell != own and f" {way} " in spoken]:
+            ways = () if openings.isdisjoint(said) else choices.items()
+            if others := [way for way, cell in ways if cell != own and f" {way} " in spoken]:
                 whole, cells = f" {' '.join(words(message))} ", squashed(" ".join(row.values()))
                 is_told = any(cell == own and f" {way} " in whole for way, cell in choices.items())
                 if not is_told and (own.isdecimal() or squashed(own) not in squashed(message)):
                     yield from (Contradiction(way, name) for way in others if squashed(way) not in cells)
-            elif column.kind == "number" and not states and squashed(own) not in squashed(message):
+            elif is_number and values and squashed(own) not in squashed(message):
                 numbers = _other_numbers(sentence, table, name, row, self._kb)
                 yield from (Contradiction(said, name) for said in numbers)
 
 
 def _other_numbers(sentence: str, table: str, column: str, row: Row, kb: KnowledgeBase) -> Iterator[str]:
     """A number is the column's if it is in range, and has the cell's currency sign or ends a clause."""
-    if not stated_values(sentence):
+    values = [value for value in stated_values(sentence) if value.sizes]
+    cells = {name: stated_values(cell) for name, cell in row.items() if values}
+    if not cells.get(column) or any(size in cells[column][0].sizes for one in values for size in one.sizes):
         return
     own = {
         size / scale
-        for name, cell in row.items()
-        for value in stated_values(cell)
+        for name, some in cells.items()
+        for value in some
         for size in value.sizes
-        for scale in (1, kb.scale(table, name))
+        for scale in (1, kb.scale(table, name) if kb.profiles[table][name].kind == "number" else 1)
     }
-    values, cell = stated_values(sentence), stated_values(row.get(column, ""))
-    if (
-        not cell
-        or kb.scale(table, column) > 1
-        or any(size in cell[0].sizes for value in values for size in value.sizes)
-    ):
-        return
-    for value in values:
-        if not value.sizes or own.intersection(value.sizes):
+    for value in values if kb.scale(table, column) == 1 else ():
+        if own.intersection(value.sizes):
             continue
         sign = re.sub(r"[\d\s.,]", "", value.text)
         if sign in row.get(column, "") if sign else re.match(r"\W*$|[,;]", sentence[value.end :]):

@@ -20,11 +20,15 @@ ORPHAN = "it takes a value from a call that is left out"
 
 
 class Found(NamedTuple):
-    """Rows of a result as the table spells them, with the number of all that meet the query."""
+    """Rows of a result as the table spells them, with the number of all that meet the query.
+
+    `names` are the rows' own, squashed, if the table has a column of them.
+    """
 
     query: Query
     total: int
     rows: Sequence[Mapping[str, str]]
+    names: Sequence[str]
 
 
 class Taken(NamedTuple):

@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import repeat
 from typing import Literal, NamedTuple
 
 from annotator.grounding.claims import Claims, verbs_of
@@ -17,7 +19,7 @@ from annotator.grounding.sources import Sources
 from annotator.grounding.staleness import without
 from annotator.grounding.values import leaves, stated_values
 from annotator.store.dialogs import as_dialog
-from annotator.values.records import Annotated, Annotation, Review
+from annotator.values.records import Annotated, AnnotatedCall, Annotation, Review
 from engine.dialogs import Dialog
 from kbs.binding import identifier
 from kbs.binding.schemas import as_text
@@ -79,13 +81,25 @@ class Grounder:
         """As an export marks the dialog, if it has these calls and look-ups."""
         messages = [{"role": one.role, "content": one.content} for one in dialog.messages]
         annotated = Annotated(dialog.id, messages, dict(dialog.keys), 1.0, Review(), annotation.lookups)
-        return self.marks(replace(annotated, calls=annotation.calls or ()))
+        return self.marks([replace(annotated, calls=annotation.calls or ())])[0]
 
-    def marks(self, dialog: Annotated) -> tuple[Mark, ...]:
-        plan = planned(
-            dialog, self.kb, lambda one: one.call.tool in self.kb.tools or one.result is not None, False
-        )
-        return self.check(dialog, self.replay.played(dialog, plan)).marks
+    def marks(self, dialogs: Sequence[Annotated]) -> list[tuple[Mark, ...]]:
+        def keeps(one: AnnotatedCall) -> bool:
+            return one.call.tool in self.kb.tools or one.result is not None
+
+        plans = [planned(dialog, self.kb, keeps, False) for dialog in dialogs]
+        played = list(map(self.replay.played, dialogs, plans))
+        self.read_ahead(dialogs)
+        return [checked.marks for checked in map(self.check, dialogs, played)]
+
+    def read_ahead(self, dialogs: Sequence[Annotated]) -> None:
+        """Fill the caches that `check` asks. Many texts in a row are read in half the time."""
+        messages = [message for dialog in dialogs for message in dialog.messages]
+        texts = [message["content"] or "" for message in messages]
+        replies = [message["content"] or "" for message in messages if message["role"] == "assistant"]
+        deque(map(stated_values, texts), 0)
+        deque(map(read, texts, repeat(self._language)), 0)
+        deque(map(self.rows.names.find, replies), 0)
 
     def check(self, dialog: Annotated, played: Sequence[Exchange], prompt: str = "") -> Checked:
         """`prompt` is what the agent is told before the dialog, such as opening hours."""

@@ -1,11 +1,15 @@
 """Finding the names of rows in a message. Only plain spellings count, so that a mark can be trusted."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import compress, count, filterfalse
 
 from annotator.grounding.values import CACHED_TEXTS
 from kbs.knowledge import KnowledgeBase
-from kbs.text import FILLER, is_unspaced, tokenize, words
+from kbs.text import FILLER, UNSPACED, tokenize, words
+
+UNWORDED = re.compile(rf"[{UNSPACED}]|(?![{UNSPACED}])[^\d ]*+\d[^ ]*+")
 
 
 class RowNames:
@@ -14,10 +18,10 @@ class RowNames:
         self._lengths: dict[str, set[int]] = {}
         for table in kb.tables:
             key = kb.key(table)
-            for name in kb.values(table, key) if key else ():
+            # Numbers and codes are found by their shape.
+            for name in filterfalse(UNWORDED.fullmatch, kb.values(table, key) if key else ()):
                 said = words(name)
-                # Numbers and codes are found by their shape.
-                if any(word.isalpha() and word not in FILLER for word in said) and _is_worded(name):
+                if any(word.isalpha() and word not in FILLER for word in said):
                     self._names[said] = table, name
                     self._lengths.setdefault(said[0], set()).add(len(said))
         self.find = lru_cache(CACHED_TEXTS)(lambda text: tuple(self._find(text)))
@@ -25,8 +29,8 @@ class RowNames:
     def _find(self, text: str) -> Iterator[tuple[str, str, str]]:
         """Each name as written, with its table and cell. Of those that overlap, the first and longest."""
         said, done = words(text) if self._names else (), 0
-        for first, word in enumerate(said):
-            for length in sorted(self._lengths.get(word, ()), reverse=True) if first >= done else ():
+        for first in compress(count(), map(self._lengths.__contains__, said)):
+            for length in sorted(self._lengths[said[first]], reverse=True) if first >= done else ():
                 if found := self._names.get(said[first : first + length]):
                     tokens = tokenize(text)[first : first + length]
                     written, (table, name) = text[tokens[0].start : tokens[-1].end], found
@@ -35,9 +39,3 @@ class RowNames:
                         done = first + length
                         yield written, table, name
                         break
-
-
-def _is_worded(name: str) -> bool:
-    if is_unspaced(name):
-        return len(name) > 1
-    return " " in name or not any(map(str.isdecimal, name))

@@ -57,7 +57,8 @@ class Replay:
         """With the numbers of its rows."""
         numbers = overlay.rows(self._kb, query)
         picked = self._rows.picked(query, numbers, dialog, turn)
-        return Found(query, len(numbers), [overlay.row(self._kb, query.table, one) for one in picked]), picked
+        rows, key = [overlay.row(self._kb, query.table, one) for one in picked], self._rows.key(query.table)
+        return Found(query, len(numbers), rows, [squashed(row[key]) for row in rows] if key else ()), picked
 
     def _looked_up(self, one: Exchange, query: Query, dialog: Annotated, overlay: Overlay) -> Exchange:
         found, _ = self._found(query, dialog, one.turn, overlay)

@@ -22,7 +22,7 @@ class Rows:
     def __init__(self, kb: KnowledgeBase, cap: int, language: str) -> None:
         self._kb, self._cap, self._language = kb, cap, language
         self.names = RowNames(kb)
-        self._key = lru_cache(None)(kb.key)
+        self.key = lru_cache(None)(kb.key)
         self._cells = lru_cache(CACHED_TEXTS)(self._cells_in)
 
     def picked(self, query: Query, found: Sequence[int], dialog: Annotated, turn: int) -> list[int]:
@@ -56,9 +56,7 @@ class Rows:
 
     def _cells_in(self, text: str, table: str) -> list[tuple[str, str]]:
         """By column and value. A name settles which row is meant, and is quick to find."""
-        if named := [
-            (self._key(table) or "", name) for _, its, name in self.names.find(text) if its == table
-        ]:
+        if named := [(self.key(table) or "", name) for _, its, name in self.names.find(text) if its == table]:
             return named
         found = self._linker.link(text)
         return [(one.column, one.value) for one in found if one.table == table and one.how != "partial"]

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import chain
 
-from annotator.grounding.exchanges import Exchange
+from annotator.grounding.exchanges import Exchange, Found
 from annotator.grounding.values import (
     CACHED_TEXTS,
     CURRENCY,
@@ -34,8 +35,10 @@ class Sources:
     def __init__(self, language: str) -> None:
         self._language = language
         self.exchanges: list[Exchange] = []
+        self.current: list[Found] = []  # what was read since the last write, and so still holds
         self._unread: list[Exchange] = []
         self._heard: list[str] = []
+        self._fields: list[object] = []  # of the results' records, where most of what an agent says is
         self._cells: dict[str, None] = {}
         self._minor: set[float] = set()  # what cells in cents come to
         self._amounts: list[float] = []  # said by either side, and borne out
@@ -48,6 +51,11 @@ class Sources:
     def read(self, exchange: Exchange) -> None:
         self.exchanges.append(exchange)
         self._unread.append(exchange)
+        self.current = [*(() if exchange.done else self.current), *filter(None, [exchange.found])]
+        result = exchange.result
+        records = result.get("rows", [result]) if isinstance(result, dict) else result
+        if isinstance(records, list):
+            self._fields[:0] = chain.from_iterable([one.values() for one in records if isinstance(one, dict)])
 
     @property
     def cells(self) -> Mapping[str, None]:
@@ -65,7 +73,7 @@ class Sources:
         return self._cells
 
     def has_text(self, text: str) -> bool:
-        return text in self.cells or _is_in(text, self._heard) or _is_in(text, self._cells)
+        return text in self._fields or _is_in(text, self._heard) or _is_in(text, self.cells)
 
     def has_id(self, text: str) -> bool:
         """People leave out an id's letters, and a short one is in most texts by chance."""
@@ -93,6 +101,8 @@ class Sources:
                 yield value
 
     def _holds(self, value: Value, text: str) -> bool:
+        if value.text in self._fields or any(size > 1 and size in self._fields for size in value.sizes):
+            return True
         if value.text in self.cells or not self._minor.isdisjoint(value.sizes):
             return True
         if value.shape == "amount" and value.text.strip(f" {CURRENCY}") in self._cells:
@@ -171,7 +181,7 @@ _scale = lru_cache(CACHED_TEXTS)(scale_of)
 
 def _is_in(text: str, texts: Iterable[str]) -> bool:
     wanted = squashed(text)
-    return any(wanted in squashed(one) for one in texts)
+    return any(wanted in one for one in map(squashed, texts))
 
 
 def _is_group(value: Value, text: str, source: str) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -27,6 +26,7 @@ VALUE = re.compile(
 PLACEHOLDER = re.compile(r"<[^\W_]\w*_\d+>")
 PLAIN = frozenset({str, int, float, bool})
 HAS_VALUE = re.compile(r"[\d@]")
+ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 class Value(NamedTuple):
@@ -41,25 +41,28 @@ class Value(NamedTuple):
 
 @lru_cache(CACHED_TEXTS)
 def stated_values(text: str) -> tuple[Value, ...]:
-    return tuple(_values(text)) if HAS_VALUE.search(text) else ()
-
-
-def _values(text: str) -> Iterator[Value]:
-    for found in VALUE.finditer(text):
-        if found["number"]:
-            sizes = _sizes(found["digits"])
-            small = found[0].isdecimal() and sizes[0] < SMALLEST_AMOUNT
-            yield Value(found[0], *found.span(), "count" if small else "amount", sizes)
+    """Each has a digit or an `@` in its first word, or after a currency sign. Other words are passed over."""
+    values, end = [], 0
+    while (sign := HAS_VALUE.search(text, end)) and (
+        found := VALUE.search(text, max(end, text.rfind(" ", end, sign.start()) - 1))
+    ):
+        start, end = found.span()
+        if digits := found["digits"]:
+            sizes = _sizes(digits)
+            small = sizes[0] < SMALLEST_AMOUNT and found[0].isdecimal()
+            values.append(Value(found[0], start, end, "count" if small else "amount", sizes))
         else:
-            yield Value(
-                found[0], *found.span(), "code" if found["code"] else "date" if found["date"] else "time"
-            )
+            shape: Shape = "code" if found["code"] else "date" if found["date"] else "time"
+            values.append(Value(found[0], start, end, shape))
+    return tuple(values)
 
 
 def _sizes(digits: str) -> tuple[float, ...]:
+    if digits.isdecimal():
+        return (float(digits),)
     *groups, last = re.split(r"\D", digits)
     whole, decimal = float("".join([*groups, last])), float(f"{''.join(groups)}.{last}")
-    return (whole,) if not groups else (whole, decimal) if len(last) == len("000") else (decimal,)
+    return (whole, decimal) if len(last) == len("000") else (decimal,)
 
 
 @lru_cache(CACHED_TEXTS)
@@ -72,11 +75,14 @@ def readings(text: str, language: str) -> tuple[tuple[int, int, str, float], ...
     )
 
 
-@lru_cache(CACHED_TEXTS)
 def squashed(text: str) -> str:
     """Letters and digits alone, so that spacing, case and punctuation do not count."""
-    if not text.isascii():
-        text = re.sub(r"\d", lambda digit: str(int(digit[0])), unicodedata.normalize("NFKD", text))
+    return text.encode().translate(None, ASCII_SIGNS).lower().decode() if text.isascii() else _squashed(text)
+
+
+@lru_cache(CACHED_TEXTS)
+def _squashed(text: str) -> str:
+    text = re.sub(r"\d", lambda digit: str(int(digit[0])), unicodedata.normalize("NFKD", text))
     return re.sub(r"[\W_]+", "", text.casefold())
 
 

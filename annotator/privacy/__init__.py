@@ -78,18 +78,22 @@ class Privacy:
         policy = policy or Policy()
         self._kb, self._language, self._overruled = kb, language, {**policy.overruled}
         self._dialogs, self._redact, self._public, self._salt = dialogs, redact, public, policy.salt
-        self.kinds: dict[Place, Sensitivity] = classify(kb, self._overruled)
-        # To name a column for redaction is not to show one that would be left out.
-        self._chosen: dict[Place, Exposure] = {
-            place: "personal" for place in _chosen(columns, kb) if self.kinds[place] == "public"
-        }
-        if self._chosen:
-            self.kinds = classify(kb, self._overruled | self._chosen)
+        self._columns = list(_chosen(columns, kb))
         self._version = lru_cache(CACHED_VERSIONS)(self._prepared)
         self._excluded = policy.excluded
         self.cleared = {column for (_, column), said in self._overruled.items() if said != "secret"}
         self.why_left_out = lru_cache(None)(self._why_left_out)
         self.fields = lru_cache(None)(self._fields)
+
+    @cached_property
+    def kinds(self) -> dict[Place, Sensitivity]:
+        return classify(self._kb, self._overruled | self._chosen)
+
+    @cached_property
+    def _chosen(self) -> dict[Place, Exposure]:
+        """To name a column for redaction is not to show one that would be left out."""
+        kinds = classify(self._kb, self._overruled) if self._columns else {}
+        return {place: "personal" for place in self._columns if kinds[place] == "public"}
 
     @cached_property
     def usage(self) -> Usage | None:
@@ -156,7 +160,9 @@ class Privacy:
 
     def replaced(self) -> list[str]:
         """Each `table.column` whose values get stand-ins."""
-        return [f"{t}.{c}" for (t, c), kind in self.kinds.items() if self._redact and is_personal(kind)]
+        return (
+            [f"{t}.{c}" for (t, c), kind in self.kinds.items() if is_personal(kind)] if self._redact else []
+        )
 
     def categories(self, table: str, column: str) -> list[str]:
         """The column's values, if a schema or a prompt may list them or give one as an example."""
@@ -265,12 +271,14 @@ def _unlisted(schema: Any) -> Any:
 
 def without_secrets(value: Any, but: Container[str] = ()) -> Any:
     """A log's keys, or a result, without those at any depth that are secret by name or shape."""
-    if (inner := unpacked(value)) is not None:
+    if isinstance(value, str):
+        if (inner := unpacked(value)) is None:
+            return value
         kept = without_secrets(inner, but)
         return value if kept == inner else json.dumps(kept, ensure_ascii=False)
     if isinstance(value, list):
         return [without_secrets(inner, but) for inner in value]
-    if not isinstance(value, Mapping):
+    if not isinstance(value, dict | Mapping):
         return value
     if value.keys() == SPEECH:
         return dict(value)

@@ -1,9 +1,11 @@
 """What the project gives out: each dialog with its decision or prediction."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
+
+from pydantic_core import from_json
 
 from annotator.review import calls
 from annotator.review.chains import sources
@@ -20,6 +22,7 @@ from kbs.tools import Tool
 if TYPE_CHECKING:
     import polars
 
+Row = tuple[Any, ...]
 SELECTED = {
     "all": "true",
     "confident": "NOT pending OR confidence >= {}::DOUBLE",
@@ -34,7 +37,57 @@ NOTHING = {
 }
 
 
+@dataclass(frozen=True)
+class Selection:
+    """The `chosen` dialogs by number, each with its decision's id. Their `rows` are cheap to send a worker.
+
+    If they are to be `reviewed`, one that has changed since is left out. Unless `judged`, so are verdicts.
+    """
+
+    store: Database
+    archive: Archive
+    run: int | None
+    induced: Sequence[Tool]
+    chosen: dict[int, int | None]
+    reviewed: bool = False
+    judged: bool = True
+
+    def __iter__(self) -> Iterator[Annotated]:
+        return self.read(self.rows())
+
+    def rows(self) -> Iterator[Row]:
+        for page in dialogs.pages(list(self.chosen)):
+            among, rulings = dialogs.among(page), [ruling for n in page if (ruling := self.chosen[n])]
+            with self.store.read() as db:
+                rows = db.execute(
+                    f"""SELECT id, messages, extra, p.* EXCLUDE (n), r.* EXCLUDE (n)
+                    FROM (SELECT n, id, messages, extra FROM dialogs WHERE {among})
+                    LEFT JOIN (
+                        SELECT n, {codec.OUTLINED} FROM predictions WHERE run = ? AND {among}
+                    ) p USING (n)
+                    LEFT JOIN (
+                        SELECT n, {decisions.FIELDS}, digests, ledger FROM decisions
+                        LEFT JOIN (SELECT decision AS id, digests FROM seen_versions) USING (id)
+                        WHERE {dialogs.among(rulings, "id")}
+                    ) r USING (n)
+                    ORDER BY n""",
+                    [self.run],
+                ).fetchall()
+                judged = verdicts.standing(db, page) if self.judged else {}
+            yield from ((row, judged.get(row[0], ())) for row in rows)
+
+    def read(self, rows: Iterable[Row]) -> Iterator[Annotated]:
+        for row in rows:
+            annotated = _annotated(self.archive, self.induced, *row)
+            if not self.reviewed or annotated.review.state != "unreviewed":
+                yield annotated
+
+
 def stream(store: Database, only: str, min_confidence: float | None) -> Iterator[Annotated]:
+    return iter(select(store, only, min_confidence))
+
+
+def select(store: Database, only: str, min_confidence: float | None) -> Selection:
     """The run and the decisions are those of this moment, whatever happens while the caller reads on."""
     if only not in SELECTED:
         raise AnnotatorError(f"Cannot select {only!r} dialogs. Use one of: {', '.join(SELECTED)}.")
@@ -48,54 +101,25 @@ def stream(store: Database, only: str, min_confidence: float | None) -> Iterator
         )
         if not chosen and only == "confident":
             runs.require(db)  # with no run, no threshold would help
+        induced = runs.tools(db, run)
     if not chosen:
         raise AnnotatorError(NOTHING[only].format(min_confidence))
-    return _pages(store, Archive(store), run, chosen, only in ("reviewed", "checked"))
+    return Selection(store, Archive(store), run, induced, chosen, only in ("reviewed", "checked"))
 
 
 def predicted(store: Database, chosen: Sequence[int]) -> Iterator[Annotated]:
     """These dialogs in file order, with the active run's predictions whatever was decided."""
     with store.read() as db:
         run = runs.active(db)
-    return _pages(store, Archive(store), run, dict.fromkeys(sorted(chosen)), reviewed=False, decided=False)
-
-
-def _pages(
-    store: Database,
-    archive: Archive,
-    run: int | None,
-    chosen: dict[int, int | None],
-    reviewed: bool,
-    decided: bool = True,
-) -> Iterator[Annotated]:
-    for page in dialogs.pages(list(chosen)):
-        among, rulings = dialogs.among(page), [ruling for n in page if (ruling := chosen[n])]
-        with store.read() as db:
-            rows = db.execute(
-                f"""SELECT id, messages, extra, p.* EXCLUDE (n), r.* EXCLUDE (n)
-                FROM (SELECT n, id, messages, extra FROM dialogs WHERE {among})
-                LEFT JOIN (
-                    SELECT n, {codec.PREDICTED} FROM predictions WHERE run = ? AND {among}
-                ) p USING (n)
-                LEFT JOIN (
-                    SELECT n, {decisions.FIELDS}, digests, ledger FROM decisions
-                    LEFT JOIN (SELECT decision AS id, digests FROM seen_versions) USING (id)
-                    WHERE {dialogs.among(rulings, "id")}
-                ) r USING (n)
-                ORDER BY n""",
-                [run],
-            ).fetchall()
-            induced, judged = runs.tools(db, run), verdicts.standing(db, page) if decided else {}
-        for annotated in (_annotated(archive, induced, row, judged.get(row[0], ())) for row in rows):
-            if not reviewed or annotated.review.state != "unreviewed":
-                yield annotated
+        induced = runs.tools(db, run)
+    return iter(Selection(store, Archive(store), run, induced, dict.fromkeys(sorted(chosen)), judged=False))
 
 
 def _annotated(
     archive: Archive, induced: Sequence[Tool], row: Sequence[Any], judged: Sequence[CallVerdict]
 ) -> Annotated:
-    dialog_id, messages, extra = row[0], json.loads(row[1]), json.loads(row[2])
-    prediction = None if row[3] is None else codec.read_prediction(dialog_id, *row[3:7])
+    dialog_id, messages, extra = row[0], from_json(row[1]), from_json(row[2])
+    prediction = None if row[3] is None else codec.read_outline(dialog_id, *row[3:7])
     confidence, review = prediction.confidence if prediction else 0.0, Review()
     dialog = dialogs.as_dialog(dialog_id, messages, extra)
     *decided, seen, imported = row[7:]

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
+from itertools import starmap
 from typing import Any, NamedTuple, TypeVar
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from annotator.review.calls import given_tools
 from annotator.values.records import AnnotatedCall, AnnotatedLookup, Annotation, LookupStatus, RecordedCall
@@ -36,6 +37,7 @@ FACTS = {
     **{"calls": "string", "call_signature": "int64", "tool_names": "strings"},
 }
 PREDICTED = "confidence, lookups, evidence, calls"
+OUTLINED = "confidence, lookups, evidence ->> ['entities', 'states', 'unexplained'], calls"
 T = TypeVar("T")
 CallEvidence = tuple[tuple[Origin, ...], tuple[tuple[Call, float], ...], tuple[Contribution, ...], bool]
 
@@ -201,6 +203,28 @@ def evidence(prediction: Prediction) -> str:
             "states": [[s.turn, _query_out(s.query), s.keywords] for s in prediction.states],
             "calls": [[one.origins, one.runners_up, one.factors, one.implied] for one in prediction.calls],
         }
+    )
+
+
+def read_outline(
+    dialog_id: str, confidence: float, lookups: str, parts: Sequence[str | None], stored_calls: str | None
+) -> Prediction:
+    """From a row's `OUTLINED`: what was predicted, without the explanations, which are most of its size."""
+    entities, states, unexplained = (from_json(part or "[]") for part in parts)
+    calls = typed(list[AnnotatedCall], stored_calls) if stored_calls else ()
+    return Prediction(
+        dialog_id,
+        tuple(
+            PredictedLookup(
+                one["turn"], Query.from_json(one["query"]), one["confidence"], call=one.get("call")
+            )
+            for one in from_json(lookups)
+        ),
+        confidence,
+        entities=tuple(starmap(Entity, entities)),
+        states=tuple(State(turn, _query_in(query), tuple(words)) for turn, query, words in states),
+        unexplained=tuple(starmap(Unexplained, unexplained)),
+        calls=tuple(PredictedCall(one.call, one.confidence, one.origins) for one in calls),
     )
 
 

@@ -27,6 +27,7 @@ PATIENCE = 30.0  # seconds to wait for another process; storing 100,000 predicti
 ROW_GROUP = 20_480
 WRITING = f"READ_WRITE, ROW_GROUP_SIZE {ROW_GROUP}"
 STORAGE = f"{WRITING}, STORAGE_VERSION 'v1.4.0'"  # so that DuckDB's long-term release can open the file
+LONG_TEXT = 256  # bytes that a column's texts have on average
 FILE_FAULTS = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 
 # File locks belong to the process, so its threads have to take turns by other means.
@@ -37,7 +38,9 @@ _turn = threading.Lock()
 def _host(process: int) -> Connection:
     db = duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
     # Under `python -m` or in a notebook, DuckDB would draw a slow statement's progress in the output.
-    return db.execute("SET enable_progress_bar = false")
+    db.execute("SET enable_progress_bar = false")
+    # Predictions repeat each other's wording, and take a tenth of the room with Zstandard.
+    return db.execute(f"SET zstd_min_string_length = {LONG_TEXT}")
 
 
 class Database:

@@ -26,10 +26,13 @@ def remembered(
     known: WeakKeyDictionary[KnowledgeBase, dict[object, Answer]] = WeakKeyDictionary()
 
     def ask(kb: KnowledgeBase, /, *asked: Asked.args, **named: Asked.kwargs) -> Answer:
-        answers, key = known.setdefault(kb, {}), (asked, *named.items())
-        if key not in answers:
-            answers[key] = function(kb, *asked, **named)
-        return answers[key]
+        key = (asked, *named.items()) if named else asked
+        try:
+            return known[kb][key]
+        except KeyError:
+            pass
+        answer = known.setdefault(kb, {})[key] = function(kb, *asked, **named)
+        return answer
 
     return ask
 
@@ -139,5 +142,6 @@ def long_text(kb: KnowledgeBase, table: str) -> str | None:
     return index.body if index and not is_priced else None
 
 
+@lru_cache(2000)
 def is_state(column: str) -> bool:
     return terms(column)[-1:] in (("status",), ("state",))

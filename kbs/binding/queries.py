@@ -55,9 +55,11 @@ def _sort(call: Call, read: Binding, kb: KnowledgeBase) -> tuple[tuple[Order, ..
     said = {
         one.control: (as_text(value), one.members)
         for one in read.parameters
-        for value in values_at(call.arguments, one.path)[:1]
         if one.control
+        for value in values_at(call.arguments, one.path)[:1]
     }
+    if not said:
+        return (), None
     (key, columns), limit = said.get("order", ("", {})), said.get("limit", ("",))[0]
     way = said.get("descending", ("",))[0]
     descending = is_yes(way) or says(f"{way} {key}", "descending") or key.startswith("-")
@@ -99,6 +101,8 @@ def conditions_of(call: Call, tool: Tool, kb: KnowledgeBase) -> dict[str, list[C
     """What the arguments ask of each table."""
     found: dict[str, list[Condition]] = {}
     for parameter in tool.binding.parameters if tool.binding else ():
+        if parameter.path[0] not in call.arguments:
+            continue
         leaf, table = leaves_of(tool).get(parameter.path), parameter.table or ""
         if leaf and parameter.role in ("column", "text") and parameter.column in kb.profiles.get(table, ()):
             given = values_at(call.arguments, parameter.path)

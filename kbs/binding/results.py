@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from kbs.binding import layout
@@ -21,6 +22,7 @@ Pick = Callable[[Query, Sequence[int]], Sequence[int]]
 REFUSED = "The request was turned down."
 NOT_FOUND = "Not found."
 LISTED = 10  # rows of a search, unless the caller picks them
+CACHED_CELLS = 20_000
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,6})?")
 
 
@@ -59,16 +61,16 @@ class _View:
     overlay: Overlay
     dialog: str | None
     shown: Shown
-    _kinds: dict[str, dict[str, str]] = field(default_factory=dict)  # of each table's shown columns
+    _readers: dict[str, dict[str, Callable[[str], Any]]] = field(default_factory=dict)  # of shown columns
 
     def values(self, table: str, row: Mapping[str, str], only: Sequence[str] | None = None) -> dict[str, Any]:
-        if table not in self._kinds:
+        if table not in self._readers:
             hidden, columns = layout.scope(self.kb, table), self.kb.profiles[table].items()
-            self._kinds[table] = {
-                name: one.kind for name, one in columns if name != hidden and self.shown(table, name)
+            self._readers[table] = {
+                name: _reader(one.kind) for name, one in columns if name != hidden and self.shown(table, name)
             }
-        kinds = self._kinds[table]
-        return {name: _value(row[name], kinds[name]) for name in only or row if name in kinds}
+        readers = self._readers[table]
+        return {name: readers[name](row[name]) for name in only or row if name in readers}
 
     def record(
         self, table: str, number: int, read: Binding, only: Sequence[str] | None = None
@@ -94,7 +96,13 @@ class _View:
         return [_bare(part) for part in parts] if table in read.returns else parts
 
 
-def _value(cell: str, kind: str) -> Any:
+@cache
+def _reader(kind: str) -> Callable[[str], Any]:
+    """Results share the values of equal cells, so none may be changed in place."""
+    return lru_cache(CACHED_CELLS)(partial(_value, kind))
+
+
+def _value(kind: str, cell: str) -> Any:
     if kind == "number" and PLAIN_NUMBER.fullmatch(cell):
         return float(cell) if "." in cell else int(cell)
     if kind == "flag" and cell.lower() in ("true", "false"):
@@ -168,8 +176,9 @@ def _written(call: Call, tool: Tool, write: Binding, view: _View, created: str |
             kept |= {one.path[0] for one in held}
         for bound, row in touch.named_rows():
             if not touch.column_for(bound) and write.table and not layout.children(kb, bound.table or ""):
-                result.setdefault(bound.table or "", []).append(view.values(bound.table or "", row))
-                if done and not touch.adds_row and _dates(bound.table or "", kb):  # it has moved to that time
+                other = bound.table or ""
+                result[other] = [*result.get(other, ()), view.values(other, row)]
+                if done and not touch.adds_row and _dates(other, kb):  # it has moved to that time
                     result = {
                         name: one for name, one in result.items() if name not in _dates(write.table, kb)
                     }

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from math import isfinite
 from typing import Any
 
 from kbs.binding.words import named_operator
@@ -129,19 +130,21 @@ def _leaves(path: Path, schema: Any, required: bool) -> Iterator[Leaf]:
 
 def values_at(arguments: Any, path: Path) -> list[Any]:
     """What the arguments hold at a leaf's path, through any arrays. An operator object is one value."""
-    if isinstance(arguments, list | tuple):
+    if isinstance(arguments, (list, tuple)):
         return [value for item in arguments for value in values_at(item, path)]
     if not path:
         return [arguments]
-    holds = isinstance(arguments, Mapping) and path[0] in arguments
+    holds = isinstance(arguments, (dict, Mapping)) and path[0] in arguments
     return values_at(arguments[path[0]], path[1:]) if holds else []
 
 
 def as_text(value: Any) -> str:
     """A JSON value as a cell would spell it."""
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value, str):
+        return value
+    if type(value) is int or (isinstance(value, float) and value.is_integer()):
         return str(int(value))
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return repr(value) if type(value) is float and isfinite(value) else json.dumps(value, ensure_ascii=False)
 
 
 def is_flag(text: str) -> bool:
