@@ -115,12 +115,11 @@ class Export:
     ) -> Iterator[Made]:
         """For a format that writes each entry by itself, so that workers can. `render` may call `omit`."""
         yield from self._shared(
- lambda some: chain.from_iterable(map(render, self._counted(some))), capacity or Capacity())
+            lambda some: chain.from_iterable(map(render, self._counted(some))), capacity or Capacity()
+        )
         self._require_written()
 
-    def _shared(
-        self, finish: Callable[[list[Entry]], Iterable[Made]], capacity: Capacity
-    ) -> Iterator[Made]:
+    def _shared(self, finish: Callable[[list[Entry]], Iterable[Made]], capacity: Capacity) -> Iterator[Made]:
         """Each batch has a report of its own, as a worker cannot write in this one."""
 
         def made(batch: list[Any]) -> tuple[list[Made], ExportReport, set[str]]:
@@ -277,17 +276,17 @@ class Export:
         grounder, _ = self._tables(dialog.kb or self.kb)
         kb = grounder.kb
         plan = [
-            replace(one, refusal=GONE) if one.query and not self.kb.fits(one.query) else one for one in plan
+            one._replace(refusal=GONE) if one.query and not self.kb.fits(one.query) else one for one in plan
         ]
         played = [
-            replace(one, result=without_secrets(one.result, self.privacy.cleared))
+            one._replace(result=without_secrets(one.result, self.privacy.cleared))
             for one in grounder.replay.played(dialog, plan)
         ]
         redaction = self.privacy.redaction(dialog.messages, data_of(dialog, (), played, kb), dialog.kb)
         for place, one in enumerate(played):
             if not one.refusal:
-                asked = redacted_exchange(replace(one, result=None), redaction, kb)
-                played[place] = replace(one, refusal=capacity.refusal(asked))
+                asked = redacted_exchange(one._replace(result=None), redaction, kb)
+                played[place] = one._replace(refusal=capacity.refusal(asked))
         told = replace(dialog, extra=entry.extra)
         exchanges, marks, keys = grounder.check(told, played, self.prompt)
         if any(mark.column for mark in marks):  # a later message may have rested on such a cell
@@ -319,7 +318,7 @@ class Export:
             messages = [m | {"weight": 0} if n in turns else m for n, m in enumerate(entry.messages)]
             return replace(entry, messages=messages, masked=turns)
         if handling == "keep" and not all(one.taught for one in entry.exchanges):
-            return replace(entry, exchanges=tuple(replace(one, taught=True) for one in entry.exchanges))
+            return replace(entry, exchanges=tuple(one._replace(taught=True) for one in entry.exchanges))
         return entry
 
     def _count_marks(self, entry: Entry) -> None:

@@ -90,8 +90,7 @@ def redacted_call(call: Call, redaction: Redaction, kb: KnowledgeBase) -> Call:
 def redacted_exchange(one: Exchange, redaction: Redaction, kb: KnowledgeBase) -> Exchange:
     table = _table(one)
     only = one.tool.binding.returns.get(table or "", ()) if one.tool and one.tool.binding else ()
-    return replace(
-        one,
+    return one._replace(
         call=redacted_call(one.call, redaction, kb),
         query=one.query and redaction.query(one.query),
         result=_result(one.result, table, only[0] if len(only) == 1 else "", redaction, kb),

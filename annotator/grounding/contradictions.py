@@ -44,13 +44,17 @@ class Contradictions:
             return
         whole = squashed(text)
         named = [
-            (name, found.query.table, row)
+            (name, found.query.table, found.row(number))
             for found in held
             if any(map(whole.__contains__, found.names))
-            for name, row in zip(found.names, found.rows, strict=True)
+            for name, number in zip(found.names, found.numbers, strict=True)
             if name in whole and name and not name.isdecimal()
         ]
-        alone = [one for one in answered if one.total == len(one.rows) == 1 and one in held]
+        alone = [
+            one
+            for one in answered
+            if one.total == len(one.numbers) == 1 and any(map(one.is_like, reversed(held)))
+        ]
         for sentence in self._statements(text) if named or alone else ():
             about = {
                 tuple(row.values()): (table, row) for name, table, row in named if name in squashed(sentence)

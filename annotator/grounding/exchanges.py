@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from annotator.grounding.values import leaves
@@ -19,16 +20,25 @@ GONE = "its table or a column is gone"
 ORPHAN = "it takes a value from a call that is left out"
 
 
-class Found(NamedTuple):
-    """Rows of a result as the table spells them, with the number of all that meet the query.
+@dataclass(eq=False)
+class Found:
+    """The `numbers` of a result's rows, and the `total` of those that meet the query.
 
-    `names` are the rows' own, squashed, if the table has a column of them.
+    `row` gives one as the table spells it. `names` are their own, squashed, if the table has any.
     """
 
     query: Query
     total: int
-    rows: Sequence[Mapping[str, str]]
+    numbers: Sequence[int]
     names: Sequence[str]
+    row: Callable[[int], Mapping[str, str]]
+
+    @cached_property
+    def rows(self) -> list[Mapping[str, str]]:
+        return list(map(self.row, self.numbers))
+
+    def is_like(self, other: "Found") -> bool:
+        return self is other or (self.query, self.total, self.rows) == (other.query, other.total, other.rows)
 
 
 class Taken(NamedTuple):
@@ -40,13 +50,13 @@ class Taken(NamedTuple):
     values: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Exchange:
+class Exchange(NamedTuple):
     """A call and its result. A bare look-up has a `query`, and a call with no tool's name.
 
     A write is `done` unless it was a quote or was turned down. A result that is `recorded` is the log's own
     text. A call with a `refusal` cannot be written, and one that is not `taught` is context only. A
-    `stale` result has lost cells that are later than the dialog.
+    `stale` result has lost cells that are later than the dialog. A result that is abridged to some of its
+    rows has a way to the `whole`.
     """
 
     call: Call
@@ -63,6 +73,7 @@ class Exchange:
     stale: bool = False
     refusal: str | None = None
     taught: bool = True
+    whole: Callable[[], Any] | None = None
 
     @property
     def turn(self) -> int:
@@ -70,11 +81,11 @@ class Exchange:
 
     @property
     def value(self) -> Any:
-        """The result, with a recorded one read as JSON if it is."""
+        """The whole result, with a recorded one read as JSON if it is."""
         if self.recorded:
             with suppress(ValueError, RecursionError):
                 return json.loads(self.result)
-        return self.result
+        return self.whole() if self.whole else self.result
 
     @property
     def asked(self) -> Mapping[str, Any]:
@@ -180,14 +191,14 @@ def _add_lookup(
     )
     bare = Exchange(Call(turn, ""), lookup.status, query=query, lookups=(number,), takes=takes)
     if query is None or not kb.fits(query):
-        bare = replace(bare, refusal=GONE if query else INEXPRESSIBLE)
+        bare = bare._replace(refusal=GONE if query else INEXPRESSIBLE)
     elif express and kb.tools:
         call = expressed(kb, turn, query)
         for place, one in enumerate(plan):
             if one.turn == turn and (one.call == call or query in queries(kb, dialog.id, one.call)):
-                plan[place] = replace(one, lookups=(*one.lookups, number))
+                plan[place] = one._replace(lookups=(*one.lookups, number))
                 return place
-        bare = replace(bare, call=call, tool=kb.tools[call.tool], query=None) if call else bare
+        bare = bare._replace(call=call, tool=kb.tools[call.tool], query=None) if call else bare
     plan.append(bare)
     return len(plan) - 1
 
@@ -200,6 +211,6 @@ def whole_chains(exchanges: Sequence[Exchange]) -> list[Exchange]:
         if orphans and not one.refusal:
             cells = {as_text(cell) for kept in done if not kept.refusal for _, cell in leaves(kept.value)}
             if not all(taken.values and cells.issuperset(taken.values) for taken in orphans):
-                one = replace(one, refusal=ORPHAN)
+                one = one._replace(refusal=ORPHAN)
         done.append(one)
     return done

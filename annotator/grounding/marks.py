@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import repeat
 from typing import Literal, NamedTuple
 
@@ -88,7 +88,7 @@ class Grounder:
             return one.call.tool in self.kb.tools or one.result is not None
 
         plans = [planned(dialog, self.kb, keeps, False) for dialog in dialogs]
-        played = list(map(self.replay.played, dialogs, plans))
+        played = list(map(partial(self.replay.played, abridged=True), dialogs, plans))
         self.read_ahead(dialogs)
         return [checked.marks for checked in map(self.check, dialogs, played)]
 
@@ -123,7 +123,7 @@ class Grounder:
             for place in places.get(turn, ()):
                 if not (one := exchanges[place]).refusal:
                     if not self._is_sourced(one, sources):
-                        exchanges[place] = replace(one, taught=False)
+                        exchanges[place] = one._replace(taught=False)
                     sources.read(one)
                 fresh.append(one)
             found = {one.text: one for one in reversed(list(self._marks(turn, text, fresh, sources, claims)))}
@@ -198,5 +198,5 @@ def without_stale(exchanges: Sequence[Exchange], marks: Sequence[Mark]) -> list[
     kept = []
     for one in exchanges:
         stale = {mark.column for mark in marks if mark.column and mark.turn >= one.turn}
-        kept.append(replace(one, result=without(one.result, stale)) if stale and one.found else one)
+        kept.append(one._replace(result=without(one.result, stale)) if stale and one.found else one)
     return kept

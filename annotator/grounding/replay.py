@@ -5,7 +5,9 @@ import re
 import string
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import compress
+from operator import itemgetter
 
 from annotator.grounding.exchanges import Exchange, Found
 from annotator.grounding.rows import Rows
@@ -18,6 +20,7 @@ from kbs.knowledge import KnowledgeBase
 from kbs.query import Query
 
 ANY_CODE = "AA000000"  # the shape of a made-up id, where no table has one
+FEW_ROWS = 2  # of a result that is never abridged
 SHORTEST_NUMBER = 5  # digits of a bare number that is taken for a code, and not for a year or a price
 
 
@@ -28,7 +31,8 @@ class Replay:
         self._kb, self._rows, self._shown = kb, rows, shown
         self._staleness = Staleness(kb)
 
-    def played(self, dialog: Annotated, plan: Sequence[Exchange]) -> list[Exchange]:
+    def played(self, dialog: Annotated, plan: Sequence[Exchange], abridged: bool = False) -> list[Exchange]:
+        """A long result that is `abridged` holds only the rows that the dialog names."""
         overlay, done = Overlay(), list[Exchange]()
         made: dict[int, str] = {}
         first = dict(overlay.cells)  # each row's first change: a later one may undo it
@@ -37,13 +41,13 @@ class Replay:
             if one.refusal:
                 pass
             elif one.call.open:
-                one = replace(one, refusal=f"the argument {one.call.open[0]} of {one.call.tool} is open")
+                one = one._replace(refusal=f"the argument {one.call.open[0]} of {one.call.tool} is open")
             elif one.query:
                 one = self._looked_up(one, one.query, dialog, overlay)
             elif one.kind == "read":
-                one = self._read(one, dialog, overlay)
+                one = self._read(one, dialog, overlay, plan if abridged else None)
             else:
-                one = replace(one, done=_is_done(one))
+                one = one._replace(done=_is_done(one))
                 if one.done and (code := self._created(one, place, plan, done, dialog)):
                     made[place] = code
                 one = self._written(one, dialog, overlay, made.get(place))
@@ -53,48 +57,60 @@ class Replay:
             done.append(one)
         return self._staleness.removed(dialog, done, Overlay(first))
 
-    def _found(self, query: Query, dialog: Annotated, turn: int, overlay: Overlay) -> tuple[Found, list[int]]:
-        """With the numbers of its rows."""
-        numbers = overlay.rows(self._kb, query)
+    def _found(self, query: Query, dialog: Annotated, turn: int, overlay: Overlay) -> Found:
+        kb, table, key = self._kb, query.table, self._rows.key(query.table)
+        numbers, row = overlay.rows(kb, query), partial(overlay.row, kb, table)
         picked = self._rows.picked(query, numbers, dialog, turn)
-        rows, key = [overlay.row(self._kb, query.table, one) for one in picked], self._rows.key(query.table)
-        return Found(query, len(numbers), rows, [squashed(row[key]) for row in rows] if key else ()), picked
+        if key and not overlay.cells:
+            names = map(kb.tables[table].cells[key].__getitem__, picked)
+        else:
+            names = map(itemgetter(key), map(row, picked if key else ()))
+        return Found(query, len(numbers), picked, list(map(squashed, names)), row)
 
     def _looked_up(self, one: Exchange, query: Query, dialog: Annotated, overlay: Overlay) -> Exchange:
-        found, _ = self._found(query, dialog, one.turn, overlay)
+        found = self._found(query, dialog, one.turn, overlay)
         columns = [name for name in self._kb.tables[query.table].columns if self._shown(query.table, name)]
         rows = [{name: row[name] for name in columns} for row in found.rows]
-        return replace(one, found=found, result={"total": found.total, "rows": rows})
+        return one._replace(found=found, result={"total": found.total, "rows": rows})
 
-    def _read(self, one: Exchange, dialog: Annotated, overlay: Overlay) -> Exchange:
+    def _read(
+        self, one: Exchange, dialog: Annotated, overlay: Overlay, plan: Sequence[Exchange] | None
+    ) -> Exchange:
         if one.recorded:
             return one
         if not one.tool:
-            return replace(one, refusal=f"no tool is named {one.call.tool}")
+            return one._replace(refusal=f"no tool is named {one.call.tool}")
         asked = queries_of(one.call, one.tool, self._kb, dialog.id) if one.call.ok else ()
-        found, picked = self._found(asked[0], dialog, one.turn, overlay) if asked else (None, [])
+        found = self._found(asked[0], dialog, one.turn, overlay) if asked else None
 
         def pick(query: Query, rows: Sequence[int]) -> Sequence[int]:
-            is_whole = found and len(rows) == found.total
-            return picked if is_whole else self._rows.picked(query, rows, dialog, one.turn)
+            if found and len(rows) == found.total:
+                return found.numbers
+            return self._rows.picked(query, rows, dialog, one.turn)
 
-        result = result_of(
+        result = partial(
+            result_of,
             one.call,
             one.tool,
             self._kb,
             dialog=dialog.id,
             overlay=overlay,
             shown=self._shown,
-            pick=pick,
             queries=asked,
         )
-        return replace(one, result=result, found=found)
+        is_long = found and len(asked) == 1 and len(found.names) > FEW_ROWS
+        if not (plan and found and is_long) or self._staleness.may_touch(found.query.table, plan):
+            return one._replace(result=result(pick=pick), found=found)
+        said = squashed(" ".join([message["content"] or "" for message in dialog.messages[one.turn :]]))
+        named = set(compress(found.numbers, map(said.__contains__, found.names)))
+        brief = result(pick=lambda query, rows: list(filter(named.__contains__, pick(query, rows))))
+        return one._replace(result=brief, found=found, whole=partial(result, pick=pick))
 
     def _written(self, one: Exchange, dialog: Annotated, overlay: Overlay, created: str | None) -> Exchange:
         if one.recorded:
             return one
         if not (one.tool and one.tool.binding):
-            return replace(one, result={"ok": one.call.ok} | ({"reference": created} if created else {}))
+            return one._replace(result={"ok": one.call.ok} | ({"reference": created} if created else {}))
         result = result_of(
             one.call,
             one.tool,
@@ -104,7 +120,7 @@ class Replay:
             shown=self._shown,
             created=created,
         )
-        return replace(one, result=result)
+        return one._replace(result=result)
 
     def _created(
         self, one: Exchange, place: int, plan: Sequence[Exchange], done: Sequence[Exchange], dialog: Annotated
@@ -195,4 +211,4 @@ def _filled(one: Exchange, made: Mapping[int, str]) -> Exchange:
             arguments[taken.parameter] = [value] if leaf and leaf.many else value
         elif isinstance(given, list) and given.count(None) == 1:
             arguments[taken.parameter] = [value if item is None else item for item in given]
-    return replace(one, call=replace(one.call, arguments=arguments))
+    return one._replace(call=replace(one.call, arguments=arguments))

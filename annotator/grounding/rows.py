@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annotator.grounding.names import RowNames
 from annotator.grounding.values import CACHED_TEXTS, leaves
@@ -29,8 +30,8 @@ class Rows:
         """Of the rows found before the message at `turn`. Those that the dialog's writes added all stay."""
         if len(found) <= self._cap:
             return list(found)
-        shown, rows = self._shown(query, dialog, turn), np.asarray(found)
-        if np.array_equal(rows, self._kb.rows(query)):
+        shown, rows, stored = self._shown(query, dialog, turn), np.asarray(found), self._kb.rows(query)
+        if getattr(found, "obj", None) is stored or np.array_equal(rows, stored):  # mostly a view of those
             return shown
         return list(rows[np.isin(rows, shown) | (rows >= len(self._kb.tables[query.table]))].tolist())
 
@@ -114,15 +115,27 @@ def _mentioned(query: Query, said: Iterable[Entity], kb: KnowledgeBase) -> set[i
             messages.setdefault(entity.message, set()).add(cell)
     mentioned: set[int] = set()
     for cells in messages.values():
-        if all(one.op == "=" and kb.is_unique(query.table, one.column) for one in cells):
-            named = [row for one in cells for row in kb.index(query.table, one.column).picked(one).tolist()]
-            mentioned.update(row for row in named if row in rows)
+        naming = [one for one in cells if one.op == "=" and kb.is_unique(query.table, one.column)]
+        named = [row for one in naming for row in kb.index(query.table, one.column).picked(one).tolist()]
+        held = [row for row in named if _is_among(row, rows, query)]
+        table = kb.tables[query.table].cells
+        if len(naming) == len(cells) or (
+            len(held) == len(named) == 1
+            and all(one[1:] == ("=", table[one.column][held[0]]) for one in cells)
+        ):
+            mentioned.update(held)
             continue
         # Mostly one row holds them all, and the indexes find it without a pass over the result.
-        if query.limit is None and len(full := kb.rows(query._replace(conditions=query.conditions | cells))):
+        may_be_one = query.limit is None and (held or not naming)
+        if may_be_one and len(full := kb.rows(query._replace(conditions=query.conditions | cells))):
             mentioned.add(int(full[0]))
             continue
-        holders = [kb.meeting(query.table, cell, rows) for cell in cells]
-        agreeing = np.sum(holders, axis=0)
-        mentioned.update(int(rows[np.argmax(holds * agreeing)]) for holds in holders if holds.any())
+        holders = [kb.meeting(query.table, cell, rows) for cell in cells if held or cell not in naming]
+        agreeing = sum(holders, np.int16(0))
+        mentioned.update(int(rows[(holds * agreeing).argmax()]) for holds in holders if holds.any())
     return mentioned
+
+
+def _is_among(row: int, rows: NDArray[np.int32], query: Query) -> bool:
+    """With no sort, a result is in the table's order."""
+    return row in (rows if query.order else rows[rows.searchsorted(np.int32(row)) :][:1].data)

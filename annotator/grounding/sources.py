@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import chain
 
 from annotator.grounding.exchanges import Exchange, Found
 from annotator.grounding.values import (
@@ -38,7 +37,7 @@ class Sources:
         self.current: list[Found] = []  # what was read since the last write, and so still holds
         self._unread: list[Exchange] = []
         self._heard: list[str] = []
-        self._fields: list[object] = []  # of the results' records, where most of what an agent says is
+        self._abridged: list[Exchange] = []
         self._cells: dict[str, None] = {}
         self._minor: set[float] = set()  # what cells in cents come to
         self._amounts: list[float] = []  # said by either side, and borne out
@@ -52,35 +51,44 @@ class Sources:
         self.exchanges.append(exchange)
         self._unread.append(exchange)
         self.current = [*(() if exchange.done else self.current), *filter(None, [exchange.found])]
-        result = exchange.result
-        records = result.get("rows", [result]) if isinstance(result, dict) else result
-        if isinstance(records, list):
-            self._fields[:0] = chain.from_iterable([one.values() for one in records if isinstance(one, dict)])
 
     @property
     def cells(self) -> Mapping[str, None]:
-        """Every value of the calls and results so far."""
+        """Every value of the calls and results so far, but for the rows that were abridged away."""
         for one in self._unread:
-            found = leaves([one.asked, one.value])
-            cells = [(name, value if isinstance(value, str) else as_text(value)) for name, value in found]
-            self._cells.update({text: None for _, text in cells})
-            if minor := {name for name in dict(cells) if _scale(name) > 1}:
-                whole = ((name, text) for name, text in cells if text.removeprefix("-").isdecimal())
-                self._minor.update(abs(float(text)) / _scale(name) for name, text in whole if name in minor)
-            if isinstance(rows := one.value, list):
-                self._cells[str(len(rows))] = None
+            self._index(one.asked, one.result if one.whole else one.value)
+            self._abridged += [one] if one.whole else []
         self._unread.clear()
         return self._cells
 
+    def _read_whole(self) -> bool:
+        """Whether there were any such rows. They are read only if nothing else bears a value out."""
+        abridged, self._abridged = self._abridged, []
+        for one in abridged:
+            self._index(None, one.value)
+        return bool(abridged)
+
+    def _index(self, asked: object, result: object) -> None:
+        found = leaves([asked, result])
+        self._cells.update({value if type(value) is str else as_text(value): None for _, value in found})
+        if minor := {name for name in dict(found) if _scale(name) > 1}:
+            cells = ((name, as_text(value)) for name, value in found if name in minor)
+            whole = ((name, text) for name, text in cells if text.removeprefix("-").isdecimal())
+            self._minor.update(abs(float(text)) / _scale(name) for name, text in whole)
+        if isinstance(result, list):
+            self._cells[str(len(result))] = None
+
     def has_text(self, text: str) -> bool:
-        return text in self._fields or _is_in(text, self._heard) or _is_in(text, self.cells)
+        return self._has_text(text) or (self._read_whole() and self._has_text(text))
+
+    def _has_text(self, text: str) -> bool:
+        return text in self.cells or _is_in(text, self._heard) or _is_in(text, self._cells)
 
     def has_id(self, text: str) -> bool:
         """People leave out an id's letters, and a short one is in most texts by chance."""
         if len(squashed(text)) < SHORTEST_PART:
-            return text in self.cells or any(
-                words(text)[0] in words(one) for one in self._heard if words(text)
-            )
+            is_said = (words(text)[0] in words(one) for one in self._heard if words(text))
+            return text in self.cells or any(is_said) or (self._read_whole() and text in self._cells)
         digits = re.sub(r"^\D*", "", squashed(text))
         return self.has_text(text) or (len(digits) >= SHORTEST_PART and _is_in(digits, self._heard))
 
@@ -90,7 +98,7 @@ class Sources:
         for value in values:
             if value.shape == "count":
                 continue
-            if not self._holds(value, text):
+            if not (self._holds(value, text) or (self._read_whole() and self._holds(value, text))):
                 doubted.append(value)
             elif value.shape == "amount":
                 self._amounts.append(value.sizes[-1])
@@ -101,8 +109,6 @@ class Sources:
                 yield value
 
     def _holds(self, value: Value, text: str) -> bool:
-        if value.text in self._fields or any(size > 1 and size in self._fields for size in value.sizes):
-            return True
         if value.text in self.cells or not self._minor.isdisjoint(value.sizes):
             return True
         if value.shape == "amount" and value.text.strip(f" {CURRENCY}") in self._cells:
@@ -115,7 +121,7 @@ class Sources:
         if any(size in value.sizes for one in texts for known in stated_values(one) for size in known.sizes):
             return True
         if len(squashed(value.text)) >= SHORTEST_PART and not any(size % 1 for size in value.sizes):
-            if self.has_text(value.text):
+            if self._has_text(value.text):
                 return True
         elif value.text.isdecimal() and any(_is_group(value, text, one) for one in texts):
             return True

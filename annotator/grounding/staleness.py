@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -30,6 +29,9 @@ class Staleness:
         }
         self._histories = lru_cache(None)(self._linked_histories)
 
+    def may_touch(self, table: str, plan: Sequence[Exchange]) -> bool:
+        return bool(self._states[table]) or any(one.kind == "write" for one in plan)
+
     def removed(self, dialog: Annotated, played: Sequence[Exchange], changes: Overlay) -> list[Exchange]:
         """The results without such cells. `changes` are those of the dialog's writes."""
         started = _moment(dialog.extra.get("started") or next(iter(dialog.messages), {}).get("time"))
@@ -40,22 +42,22 @@ class Staleness:
         for place, one in enumerate(played):
             if one.done:  # from here on the dialog sees its own changes
                 break
-            if not one.found:
+            if not one.found or not (made or self._states[one.found.query.table]):
                 continue
             table, rows = one.found.query.table, one.found.rows
             stale = {name for its, row, names in made if its == table and row in rows for name in names}
             if started and self._states[table]:
                 stale.update(name for row in rows for name in self._later(table, row, started))
             stale -= {condition.column for condition in one.found.query.where}
-            if (rest := self._without_linked(one.result, table, made)) != one.result:
-                done[place] = one = replace(one, result=rest, stale=True)
+            if made and (rest := self._without_linked(one.result, table, made)) != one.result:
+                done[place] = one = one._replace(result=rest, stale=True)
             if stale and not self._is_told(stale, rows, dialog, one.turn):
                 # A category is told in any words. Other values have a shape, and are marked as unsourced.
                 columns = self._kb.profiles[table]
                 worded = any(is_state(name) or columns[name].role == "search" for name in stale)
                 result = without(one.result, stale)
-                done[place] = replace(
-                    one, result=result, stale=one.stale or (worded and result != one.result)
+                done[place] = one._replace(
+                    result=result, stale=one.stale or (worded and result != one.result)
                 )
         return done
 

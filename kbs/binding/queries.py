@@ -16,6 +16,7 @@ from kbs.tools import Binding, Call, ParameterBinding, Tool
 
 _leaves: dict[int, tuple[Mapping[str, Any], dict[tuple[str, ...], Leaf]]] = {}
 MOST_SCHEMAS = 2000
+NUMBER = re.compile(r"-?[\d.]+")
 
 
 def leaves_of(tool: Tool) -> Mapping[tuple[str, ...], Leaf]:
@@ -118,9 +119,15 @@ def _tests(given: list[Any], leaf: Leaf, bound: ParameterBinding, kb: KnowledgeB
             Condition(column, "matches", said) for said in [" ".join(map(as_text, given))] if said.strip()
         )
         return
-    asked: list[tuple[Op, list[Any]]] = [(bound.op, [one for one in given if not isinstance(one, Mapping)])]
-    for tests in (one for one in given if isinstance(one, Mapping)):
-        asked += [(op, values_at(value, ())) for name, value in tests.items() if (op := named_operator(name))]
+    plain: list[Any] = []
+    asked = [(bound.op, plain)]
+    for one in given:
+        if isinstance(one, str) or not isinstance(one, Mapping):
+            plain.append(one)
+        else:
+            asked += [
+                (op, values_at(value, ())) for name, value in one.items() if (op := named_operator(name))
+            ]
     for op, values in asked:
         cells = [cell_of(value, bound, kb) for value in values if not is_unset(value, leaf, bound, kb)]
         if cells and is_only(leaf.name, "search_text"):
@@ -150,9 +157,10 @@ def is_unset(value: Any, leaf: Leaf, bound: ParameterBinding, kb: KnowledgeBase)
         return True
     if leaf.type == "boolean":
         return False
-    pattern = rf"(?<![\w-]){re.escape(text)}(?!\w|\.\d)[^.;,)]*"
-    sentence = re.search(pattern, leaf.description) if text in leaf.description else None
-    if re.fullmatch(r"-?[\d.]+", text):
+    sentence = None
+    if text in leaf.description:
+        sentence = re.search(rf"(?<![\w-]){re.escape(text)}(?!\w|\.\d)[^.;,)]*", leaf.description)
+    if NUMBER.fullmatch(text):
         return sentence is not None and (text.startswith("-") or says(sentence[0], "unset"))
     is_placeholder = is_only(text, "unset") or (sentence is not None and text.startswith(("_", "<", "*")))
     cell = bound.members.get(text, text)

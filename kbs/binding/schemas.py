@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from math import isfinite
 from typing import Any
 
@@ -38,15 +39,15 @@ class Leaf:
     def name(self) -> str:
         return self.path[-1]
 
-    @property
+    @cached_property
     def description(self) -> str:
         return str(self.schema.get("description") or self.schema.get("title") or "")
 
-    @property
+    @cached_property
     def type(self) -> str:
         return type_of(self.schema)
 
-    @property
+    @cached_property
     def members(self) -> tuple[Any, ...]:
         return members_of(self.schema)
 

@@ -74,6 +74,7 @@ def says(text: str, *senses: str) -> bool:
     return any(means(phrase, *senses) for phrase in phrases(text))
 
 
+@lru_cache(20_000)
 def is_only(text: str, *senses: str) -> bool:
     """Whether the whole text is a word or phrase with one of the senses."""
     return means(split(text), *senses)
