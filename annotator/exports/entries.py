@@ -17,7 +17,7 @@ from annotator.exports.splits.customers import Customers
 from annotator.grounding.contradictions import Wordings
 from annotator.grounding.exchanges import GONE, Exchange, planned
 from annotator.grounding.marks import Grounder, Mark, without_stale
-from annotator.privacy import Policy, Privacy, without_secrets
+from annotator.privacy import Policy, Privacy, Redaction, without_secrets
 from annotator.readers.documents import without_keys
 from annotator.readers.files import read_whole
 from annotator.readers.names import bare, listing
@@ -224,7 +224,7 @@ class Export:
         grounder, lookups = self._tables(kb or self.kb)
         entries = list(map(self._entry, dialogs))
         if self._trains:
-            return [self._for_training(*pair, capacity) for pair in zip(entries, dialogs, strict=True)]
+            return list(self._for_training(entries, dialogs, grounder, capacity))
         marks = grounder.marks(dialogs) if self.options.marks else [()] * len(dialogs)
         found = [list(lookups.of(dialog)) for dialog in dialogs]
         return list(map(self._as_logged, entries, dialogs, found, marks))
@@ -262,38 +262,63 @@ class Export:
         )
         return redacted(entry, redaction, grounder.kb) if redaction else entry
 
-    def _for_training(self, entry: Entry, dialog: Annotated, capacity: Capacity) -> Entry:
+    def _for_training(
+        self, entries: list[Entry], dialogs: list[Annotated], grounder: Grounder, capacity: Capacity
+    ) -> Iterator[Entry]:
         """Optional reads are added as context where that grounds more of the dialog."""
-        grounder, _ = self._tables(dialog.kb or self.kb)
-        plan = partial(planned, dialog, grounder.kb, capacity.keeps, capacity.express)
-        best = self._replayed(entry, dialog, plan(), capacity)
-        if self.options.handling == "mask" and _withheld(best) and any(c.call.optional for c in dialog.calls):
-            best = min(best, self._replayed(entry, dialog, plan(optional=True), capacity), key=_withheld)
-        return best if (doubt := self._first_doubt(dialog)) is None else best.before(doubt)
+        replayed = partial(self._replayed, grounder, capacity)
+        for best, entry, dialog in zip(replayed(entries, dialogs), entries, dialogs, strict=True):
+            if (
+                self.options.handling == "mask"
+                and _withheld(best)
+                and any(c.call.optional for c in dialog.calls)
+            ):
+                best = min(best, *replayed([entry], [dialog], optional=True), key=_withheld)
+            yield best if (doubt := self._first_doubt(dialog)) is None else best.before(doubt)
 
-    def _replayed(self, entry: Entry, dialog: Annotated, plan: list[Exchange], capacity: Capacity) -> Entry:
+    def _replayed(
+        self,
+        grounder: Grounder,
+        capacity: Capacity,
+        entries: list[Entry],
+        dialogs: list[Annotated],
+        optional: bool = False,
+    ) -> list[Entry]:
         """Results and marks are of the real values. What the format refuses is judged as it is written."""
-        grounder, _ = self._tables(dialog.kb or self.kb)
-        kb = grounder.kb
-        plan = [
-            one._replace(refusal=GONE) if one.query and not self.kb.fits(one.query) else one for one in plan
-        ]
-        played = [
-            one._replace(result=without_secrets(one.result, self.privacy.cleared))
-            for one in grounder.replay.played(dialog, plan)
-        ]
-        redaction = self.privacy.redaction(dialog.messages, data_of(dialog, (), played, kb), dialog.kb)
-        for place, one in enumerate(played):
-            if not one.refusal:
-                asked = redacted_exchange(one._replace(result=None), redaction, kb)
-                played[place] = one._replace(refusal=capacity.refusal(asked))
-        told = replace(dialog, extra=entry.extra)
-        exchanges, marks, keys = grounder.check(told, played, self.prompt)
-        if any(mark.column for mark in marks):  # a later message may have rested on such a cell
-            exchanges, later, _ = grounder.check(told, without_stale(exchanges, marks), self.prompt)
-            marks = tuple(sorted({*marks, *later}, key=lambda mark: mark[:4]))
-        shown = tuple(redacted_exchange(one, redaction, kb) for one in exchanges)
-        return redacted(replace(entry, marks=marks, exchanges=shown, keys=keys), redaction, kb)
+        kb, cleared = grounder.kb, self.privacy.cleared
+
+        def play(dialog: Annotated) -> list[Exchange]:
+            plan = [
+                one._replace(refusal=GONE) if one.query and not self.kb.fits(one.query) else one
+                for one in planned(dialog, kb, capacity.keeps, capacity.express, optional)
+            ]
+            played = grounder.replay.played(dialog, plan)
+            return [one._replace(result=without_secrets(one.result, cleared)) for one in played]
+
+        def read(dialog: Annotated, played: list[Exchange]) -> Redaction:
+            return self.privacy.redaction(dialog.messages, data_of(dialog, (), played, kb), dialog.kb)
+
+        def judge(played: list[Exchange], redaction: Redaction) -> list[Exchange]:
+            asked = partial(redacted_exchange, redaction=redaction, kb=kb)
+            return [
+                one._replace(refusal=one.refusal or capacity.refusal(asked(one._replace(result=None))))
+                for one in played
+            ]
+
+        def check(entry: Entry, dialog: Annotated, played: list[Exchange]) -> Entry:
+            told = replace(dialog, extra=entry.extra)
+            exchanges, marks, keys = grounder.check(told, played, self.prompt)
+            if any(mark.column for mark in marks):  # a later message may have rested on such a cell
+                exchanges, later, _ = grounder.check(told, without_stale(exchanges, marks), self.prompt)
+                marks = tuple(sorted({*marks, *later}, key=lambda mark: mark[:4]))
+            return replace(entry, marks=marks, exchanges=tuple(exchanges), keys=keys)
+
+        played = list(map(play, dialogs))
+        redactions = list(map(read, dialogs, played))
+        played = list(map(judge, played, redactions))
+        grounder.read_ahead(dialogs)
+        checked = list(map(check, entries, dialogs, played))
+        return list(map(partial(redacted, kb=kb), checked, redactions))
 
     def _is_doubted(self, dialog: Annotated) -> bool:
         sure = self._context.sure

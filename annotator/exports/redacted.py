@@ -55,7 +55,9 @@ def _table(one: Exchange) -> str | None:
 
 def _parts(result: Any, table: str | None, kb: KnowledgeBase) -> Iterator[tuple[str | None, Any]]:
     for record in result if isinstance(result, list) else [result]:
-        if isinstance(record, Mapping):
+        if isinstance(record, dict) and kb.tables.keys().isdisjoint(record):
+            yield table, record
+        elif isinstance(record, dict):
             yield from ((_owner(name, value, table, kb), {name: value}) for name, value in record.items())
 
 
@@ -67,10 +69,11 @@ def _owner(name: str, value: Any, table: str | None, kb: KnowledgeBase) -> str |
 def _result(value: Any, table: str | None, header: str, redaction: Redaction, kb: KnowledgeBase) -> Any:
     if isinstance(value, list):
         return [_result(inner, table, header, redaction, kb) for inner in value]
-    if not isinstance(value, Mapping):
+    if not isinstance(value, dict):
         return redaction.value(value, table, header)
+    columns = kb.profiles.get(table or "", ())
     return {
-        name if name in kb.profiles.get(table or "", ()) else redaction.value(name): _result(
+        name if name in columns else redaction.value(name): _result(
             inner, _owner(name, inner, table, kb), name, redaction, kb
         )
         if name in kb.tables or name == "rows"
@@ -99,7 +102,8 @@ def redacted_exchange(one: Exchange, redaction: Redaction, kb: KnowledgeBase) ->
 
 
 def redacted(entry: Entry, redaction: Redaction, kb: KnowledgeBase) -> Entry:
-    """But for its look-ups and exchanges, which have their stand-ins."""
+    """But for its look-ups, which have their stand-ins."""
+    exchanges = tuple(redacted_exchange(one, redaction, kb) for one in entry.exchanges)
     messages = redaction.messages(entry.messages)
 
     def quoted(text: str, turn: int) -> str:
@@ -115,6 +119,7 @@ def redacted(entry: Entry, redaction: Redaction, kb: KnowledgeBase) -> Entry:
         entry,
         id=redaction.text(entry.id),
         messages=messages,
+        exchanges=exchanges,
         extra={**redaction.value(entry.extra), **{k: v for k, v in entry.extra.items() if k == "split"}},
         keys=redaction.value(entry.keys),
         review=replace(review, reviewer=redaction.value(review.reviewer), note=redaction.value(review.note)),

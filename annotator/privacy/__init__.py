@@ -284,7 +284,7 @@ def without_secrets(value: Any, but: Container[str] = ()) -> Any:
         return dict(value)
     speech = "content" if "role" in value else None
     return {
-        name: inner if name == speech else without_secrets(inner, but)
+        name: inner if name == speech or type(inner) in (int, float) else without_secrets(inner, but)
         for name, inner in value.items()
         if name == speech or name in but or not _is_secret(name, inner)
     }
@@ -294,6 +294,6 @@ _is_credential = lru_cache(MOST_CACHED)(credentials.is_credential)  # cells recu
 
 
 def _is_secret(name: str, value: Any) -> bool:
-    if isinstance(value, bool) or value in (None, ""):
-        return False
-    return named(name) == "secret" or (isinstance(value, str) and _is_credential(value))
+    if named(name) == "secret":
+        return not (isinstance(value, bool) or value in (None, ""))
+    return isinstance(value, str) and _is_credential(value)

@@ -26,7 +26,10 @@ SHAPED = re.compile(
     | ://[^\s/:@]{1,64}:(?P<login>[^\s/@]{1,128})@""",
     re.VERBOSE | re.ASCII,
 )
-RANDOM = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z0-9]{22})(?:[A-Za-z]*\d+[A-Za-z]){2}[A-Za-z0-9]*")
+SHORTEST_RANDOM = 22
+RANDOM = re.compile(
+    rf"(?<![A-Za-z0-9])(?=[A-Za-z0-9]{{{SHORTEST_RANDOM}}})(?:[A-Za-z]*\d+[A-Za-z]){{2}}[A-Za-z0-9]*"
+)
 MIXED = re.compile(r"(?=.{7})(?!.*\d\.\d)(?=.*[a-z])(?=.*[\d@#$%^&*!])")  # no version, nor a code in capitals
 SENTENCE_END = re.compile(r"[.!?]\s|\n|$")
 IBAN = re.compile(r"(?<![A-Za-z0-9])(?=([A-Za-z]{2}\d\d(?:[ -]?[A-Za-z0-9]){11,30}))")
@@ -42,8 +45,18 @@ PHRASE = re.compile(r"(?: is|:) +(?P<words>[^\W\d_]+(?: [^\W\d_]+){3,23})")
 AFTER_LOGIN = re.compile(r"(?: is|:)? +\S{1,60} ?/ ?(?P<password>\S{6,80})")
 NUMBER = re.compile(r"(?<![A-Za-z0-9])(?:[A-Z]{1,6} ?)?\d(?:[ .-]?\d|[A-Z]){4,30}(?:[ -]?[A-Z](?![\w']))?")
 CLAUSE_ENDS = re.compile(r"[ \t]*(?:$|[^\w\s]|\n|(?:and|but|or|if|so|y|und|et)\b)")
+TWO_DIGITS = re.compile(r"\d\d")
+SHORTEST_OFFICIAL = 11  # characters
 REACH = 40  # characters between a term and its value
 MOST_WORDS = 6
+NUMBERS = {
+    "pin": SHORT_CODE,
+    "said_pin": SHORT_CODE,
+    "said_login": SIX_DIGITS,
+    "official": NUMBER,
+    "account": NUMBER,
+}
+ANNOUNCING = frozenset({*NUMBERS, "phrase", "handle", "password", "token", "stored_secret", "said_password"})
 LONGEST_ANSWER = 8  # words of a message that only answers a question
 TRIMMED = "\"'“”‘’«»`()[]<>.,;?"
 
@@ -57,13 +70,15 @@ def shaped(text: str) -> Iterator[Span]:
         yield found.span(found.lastgroup or 0)
 
 
-def random_looking(text: str) -> Iterator[Span]:
+def random_looking(text: str) -> list[Span]:
     """Long runs in which letters and digits alternate, as in the keys of any service."""
-    return (found.span() for found in RANDOM.finditer(text))
+    return [found.span() for found in RANDOM.finditer(text)] if len(text) >= SHORTEST_RANDOM else []
 
 
 def official(text: str) -> Iterator[Span]:
     """IBANs and national numbers. One with a typo fails its check, and is still nearly someone's."""
+    if len(text) < SHORTEST_OFFICIAL or not TWO_DIGITS.search(text):
+        return
     yield from (found.span() for found in NATIONAL.finditer(text))
     for found in IBAN.finditer(text):
         ends = [
@@ -79,9 +94,10 @@ def official(text: str) -> Iterator[Span]:
 
 def announced(text: str, cues: Mapping[int, frozenset[str]], everyday: Container[str]) -> Iterator[Span]:
     """The value after `my password is`, `CVV` or `passport no.`"""
-    banked = ["said_account"] * any("official" in topics for topics in cues.values())
-    numbers = {"pin": SHORT_CODE, "said_pin": SHORT_CODE, "said_login": SIX_DIGITS}
-    numbers |= dict.fromkeys(["official", "account", *banked], NUMBER)
+    if all(map(ANNOUNCING.isdisjoint, cues.values())):
+        return
+    is_banked = any("official" in topics for topics in cues.values())
+    numbers = NUMBERS | {"said_account": NUMBER} if is_banked else NUMBERS
     for end, topics in cues.items():
         if "phrase" in topics and (phrase := PHRASE.match(text, end)):
             yield phrase.span("words")

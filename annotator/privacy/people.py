@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, count
 
 from annotator.privacy import credentials, dates, names
 from annotator.privacy.columns import Place, Sensitivity, about_people, named
 from annotator.privacy.contacts import personal_data
-from annotator.privacy.tokens import key, keys, openings_of, tokens
-from annotator.privacy.vocabulary import header_topics, terms
+from annotator.privacy.tokens import OPENING, key, keys, openings_of, tokens
+from annotator.privacy.vocabulary import header_topics, street_words, terms
 from kbs.knowledge import KnowledgeBase
 from kbs.table import Table
 
@@ -39,12 +39,16 @@ class Known:
             return self._add_name(value, header)
         found = identity(kind, value, language)
         self.values.setdefault(found, kind)
-        self.openings.update(openings_of(found))
+        self._open(found)
         if kind == "address":
             for street in streets(value):
                 self.streets.add(street)
-                self.openings.update(openings_of(street))
+                self._open(street)
         return found
+
+    def _open(self, known: str) -> None:
+        if known[:OPENING] not in self.openings:
+            self.openings.update(openings_of(known))
 
     def _add_name(self, value: str, header: str) -> str:
         said = [word for word in map(key, names.parts(value)) if word not in terms()["title"]]
@@ -59,7 +63,7 @@ class Known:
             )
             given = "given" in topics or (leads and "family" not in topics)
             self.words.setdefault(word, "first_names" if given else "last_names")
-            self.openings.update(openings_of(word))
+            self._open(word)
         self.pair(said)
         return " ".join(said)
 
@@ -79,9 +83,12 @@ def identity(kind: Sensitivity, value: str, language: str) -> str:
 
 def streets(address: str) -> Iterator[str]:
     """The street's name, with its word for a street and without."""
-    generic = terms()["street_after"] | terms()["street_before"] | terms()["unit"]
+    generic, units = street_words(), terms()["unit"]
     for run in STREET.findall(address)[:1]:
-        if len(proper := "".join(word for word in keys(run) if word not in generic)) > 2:
+        if (
+            len(proper := "".join(word for word in keys(run) if word not in generic and word not in units))
+            > 2
+        ):
             yield from (key(run), proper)
 
 
@@ -120,10 +127,13 @@ class People:
 
     def _add_people(self, table: Table, kinds: Mapping[str, Sensitivity]) -> None:
         for column, kind in kinds.items():
-            cells, counts = table.cells[column], Counter(table.cells[column])
+            cells = table.cells[column]
             is_role = kind == "name" and header_topics(column) & {"person", "given", "family"} == {"person"}
-            for cell, row in {cell: row for row, cell in enumerate(cells) if key(cell)}.items():
-                if is_role and counts[cell] >= OFTEN and _is_business(cell):
+            counts = Counter(cells if is_role else ())
+            for cell, row in dict(zip(cells, count())).items():
+                if not key(cell):
+                    continue
+                if counts[cell] >= OFTEN and _is_business(cell):
                     self._businesses.add(key(cell))
                     self.public.add(key(cell))
                     continue
@@ -135,9 +145,10 @@ class People:
             self.known.pair([key(part) for cell in cells for part in names.parts(cell)])
 
     def _add_public(self, cells: Sequence[str], column: str, kind: str, may_name_people: bool) -> None:
+        held = named(column)
         for cell in set(cells):
-            said = keys(cell)
-            if cell.isdecimal() and len(cell) >= PHONE_DIGITS and named(column) is None:
+            said, is_number = keys(cell), cell.isdecimal()
+            if is_number and len(cell) >= PHONE_DIGITS and held is None:
                 self.id_lengths.add(len(cell))
             if may_name_people and (" " in cell or "@" in cell):
                 continue
@@ -146,15 +157,16 @@ class People:
                 self.public.add(identity("birth", cell, self.language))
             elif kind in ("text", "list"):
                 self.public_words.update(said)
-                self.public.update(key(cell[start:end]) for start, end in credentials.random_looking(cell))
-                if named(column) == "address":
+                for start, end in credentials.random_looking(cell):
+                    self.public.add(key(cell[start:end]))
+                if held == "address":
                     self.public.update(f"street {street}" for street in streets(cell))
                 if len(said) > 1 and not cell.isalpha():
-                    self.public.update(_numbered(said, is_address=named(column) == "address"))
-            if kind != "date" and not cell.isdecimal() and MAY_BE_CONTACT.search(cell):
-                self.public.update(key(one.identity) for one in personal_data(cell))
-                self.public.update(key(cell[start:end]) for start, end in credentials.official(cell))
-            elif named(column) == "phone":
+                    self.public.update(_numbered(said, is_address=held == "address"))
+            if kind != "date" and not is_number and MAY_BE_CONTACT.search(cell):
+                self.public.update([key(one.identity) for one in personal_data(cell)])
+                self.public.update([key(cell[start:end]) for start, end in credentials.official(cell)])
+            elif held == "phone":
                 self.public.add(identity("phone", cell, self.language))
 
     def beside(self, found: str) -> Iterator[tuple[Sensitivity, str, str]]:
@@ -169,7 +181,7 @@ class People:
 def _numbered(said: Sequence[str], is_address: bool) -> Iterator[str]:
     """The parts of a public cell that could pass for someone's: a code's digits, a street with its number."""
     yield from (word for word in said if word.isdecimal() and len(word) >= SHORTEST_PHONE)
-    if is_address or not (terms()["street_after"] | terms()["street_before"]).isdisjoint(said):
+    if is_address or not street_words().isdisjoint(said):
         for place in (place for place, word in enumerate(said) if word.isdecimal()):
             for length in range(2, STREET_WORDS + 1):
                 yield from ("".join(said[place : place + length]), "".join(said[: place + 1][-length:]))

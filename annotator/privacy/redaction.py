@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -36,8 +37,12 @@ class Redaction:
     def read(self, messages: Sequence[Mapping[str, Any]], data: Iterable[tuple[str | None, Any]]) -> None:
         """Learn who the dialog is about. A value that is personal in one place is then so in all."""
         others = [{k: v for k, v in message.items() if k not in ("role", "content")} for message in messages]
+        public = defaultdict[str, set[str]](set)
+        for (holder, column), its in self._kinds.items():
+            if its == "public":
+                public[holder].add(column)
         for table, some in [*data, (None, others)]:
-            for header, value in _leaves(some, ""):
+            for header, value in _leaves(some, "", public[table or ""]):
                 if kind := self._kind(header, value, table):
                     self._hold(kind, value, header)
         for message in messages:
@@ -72,7 +77,7 @@ class Redaction:
     def messages(self, messages: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         return [
             {
-                **self.value({**message, "content": None}),
+                **(message if len(message) == 2 else self.value({**message, "content": None})),
                 "role": message["role"],
                 "content": message["content"] and self.text(message["content"]),
             }
@@ -89,6 +94,10 @@ class Redaction:
             )
             if seen is not None and seen.isdisjoint(self._words):  # as most cells are
                 return value
+        elif value is None:
+            return None
+        elif type(value) in (int, float) and self._kinds.get((table or "", header)) == "public":
+            return value
         elif isinstance(value, Mapping):
             return {self._key(name): self.value(inner, table, str(name)) for name, inner in value.items()}
         if isinstance(value, list | tuple):
@@ -229,17 +238,18 @@ def unpacked(value: Any) -> Any:
     return None
 
 
-def _leaves(value: Any, header: str) -> Iterator[tuple[str, str]]:
+def _leaves(value: Any, header: str, but: Container[str]) -> Iterator[tuple[str, str]]:
     if isinstance(value, Mapping):
         for name, inner in value.items():
             if isinstance(inner, str) and not inner.startswith(("{", "[")):
-                yield str(name), inner
-            else:
-                yield from _leaves(inner, str(name))
+                if name not in but:
+                    yield str(name), inner
+            elif type(inner) not in (int, float) or name not in but:
+                yield from _leaves(inner, str(name), but)
     elif isinstance(value, list | tuple):
         for inner in value:
-            yield from _leaves(inner, header)
+            yield from _leaves(inner, header, but)
     elif (inner := unpacked(value)) is not None:
-        yield from _leaves(inner, header)
+        yield from _leaves(inner, header, but)
     elif isinstance(value, str | int | float) and not isinstance(value, bool):
         yield header, str(value)

@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Container, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
+from annotator.grounding.values import squashed
 from kbs.text import LETTERS, UNSPACED, words
 
 TOKEN = re.compile(rf"\d+|[{UNSPACED}]|{LETTERS}")
+ASCII_TOKEN = re.compile("[0-9]+|[a-z]+")  # the same in lower case, and found much sooner
 LONGEST_GAP = 3  # characters between two tokens of one value
 MOST_TOKENS = 40  # of one value
 OPENING = 8
@@ -20,22 +22,27 @@ class Token(NamedTuple):
     end: int
 
 
+_token = partial(tuple.__new__, Token)
+
+
 @lru_cache(200_000)
 def _key(typed: str) -> str:
     return typed.lower() if typed.isascii() else "".join(words(unicodedata.normalize("NFKC", typed))) or typed
 
 
 def tokens(text: str) -> list[Token]:
+    if text.isascii():
+        return [_token((found[0], *found.span())) for found in ASCII_TOKEN.finditer(text.lower())]
     return [Token(_key(found[0]), *found.span()) for found in TOKEN.finditer(text)]
 
 
 def keys(text: str) -> list[str]:
-    return list(map(_key, TOKEN.findall(text)))
+    return ASCII_TOKEN.findall(text.lower()) if text.isascii() else list(map(_key, TOKEN.findall(text)))
 
 
 def key(text: str) -> str:
     """What every spelling of a value shares."""
-    return text.lower() if text.isascii() and text.isalnum() else "".join(keys(text))
+    return squashed(text) if text.isascii() else "".join(keys(text))
 
 
 def openings_of(known: str) -> list[str]:

@@ -21,6 +21,11 @@ def terms() -> dict[str, frozenset[str]]:
 
 
 @cache
+def street_words() -> frozenset[str]:
+    return terms()["street_after"] | terms()["street_before"]
+
+
+@cache
 def _topics() -> dict[str, frozenset[str]]:
     every = {term for some in terms().values() for term in some}
     return {term: frozenset(topic for topic, some in terms().items() if term in some) for term in every}

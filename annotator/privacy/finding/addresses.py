@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from annotator.privacy.finding.details import POSTCODE
 from annotator.privacy.finding.scan import NEAR, Found, Scan
 from annotator.privacy.tokens import key
-from annotator.privacy.vocabulary import terms
+from annotator.privacy.vocabulary import street_words, terms
 
-COMPOUND = re.compile(r"...(?:strasse|straat|gasse|allee|weg|laan|gatan)$")
+ENDINGS = ("strasse", "straat", "gasse", "allee", "weg", "laan", "gatan")
+COMPOUND = re.compile(rf"...(?:{'|'.join(ENDINGS)})$")
 MOST_WORDS = 4  # of a street's name
 LONGEST_NUMBER = 5
 
@@ -29,8 +30,10 @@ def addresses(scan: Scan) -> Iterator[Found]:
 
 
 def _worded(scan: Scan) -> Iterator[tuple[int, int]]:
-    words = terms()
+    words, generic = terms(), street_words()
     for place, token in enumerate(scan.said):
+        if token.key not in generic and not token.key.endswith(ENDINGS):
+            continue
         if token.key in words["street_after"]:
             first, is_short = place, token.key not in words["street_plain"]
             while (

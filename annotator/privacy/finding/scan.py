@@ -26,7 +26,7 @@ class Found(NamedTuple):
     like: str = ""
 
 
-@lru_cache(1000)  # a dialog is read twice
+@lru_cache(5000)  # a dialog is read twice
 def _read(text: str) -> tuple[list[Token], dict[int, frozenset[str]]]:
     """The tokens, and the topics of terms by where those end."""
     said, cues = tokens(text), dict[int, frozenset[str]]()
@@ -48,8 +48,9 @@ class Scan:
         self.by_customer = asked is not None
         self.everyday = names.everyday(people.language)
         self.said, self.cues = _read(text)
-        known = filter(None, (people.known.openings, held.openings))
-        self.runs = sorted({run for some in known for run in phrases(self.said, some)})
+        self.runs = list(phrases(self.said, people.known.openings)) if people.known.openings else []
+        if held.openings:
+            self.runs = sorted({*self.runs, *phrases(self.said, held.openings)})
 
     @property
     def topics(self) -> frozenset[str]:
