@@ -11,7 +11,6 @@ from annotator.learning.table_versions import Labeller
 from annotator.store import decisions, dialogs, first_predictions, runs, tables
 from annotator.store.database import Connection, Database
 from annotator.store.spool import Spool, spooling
-from engine.dialogs import Dialog
 from engine.progress import Progress, Step
 from engine.review.ordering import HEAD, Doubt, doubt_of, review_order
 from engine.review.recalibration import Calibration
@@ -77,14 +76,14 @@ class Labelling:
     def _spooled(
         self, labeller: Labeller, wanted: Sequence[int], spool: Spool, progress: Progress
     ) -> Iterator[Doubt]:
-        """Workers send back rows, which cost far less to pass than predictions."""
+        """Workers take and give rows, which cost far less to pass than dialogs and predictions."""
 
-        def rows(some: Iterable[Dialog]) -> Iterator[tuple[dict[str, Any], Doubt]]:
-            ahead, behind = tee(some)
+        def rows(stored: Iterable[Sequence[Any]]) -> Iterator[tuple[dict[str, Any], Doubt]]:
+            ahead, behind = tee(map(dialogs.of_row, stored))
             for found, dialog in zip(map(self.calibration.apply, labeller.label(ahead)), behind, strict=True):
                 yield runs.spooled(found, dialog, self.kb), doubt_of(found, dialog)
 
-        stream = dialogs.stream(self.store, wanted)
+        stream = dialogs.rows_of(self.store, wanted)
         made = rows(stream) if labeller.workers == 1 else map_batches(rows, stream, labeller.workers)
         for done, (row, doubt) in enumerate(made):
             if done and done % PART == 0:

@@ -109,17 +109,24 @@ def pages(chosen: Sequence[int]) -> Iterator[Sequence[int]]:
 
 def stream(store: Database, chosen: Sequence[int]) -> Iterator[Dialog]:
     """The dialogs with these ascending numbers. The file is free while the caller works."""
+    return map(of_row, rows_of(store, chosen))
+
+
+def rows_of(store: Database, chosen: Sequence[int]) -> Iterator[Sequence[Any]]:
+    """As they are stored, and so cheap to send to a worker."""
     for page in pages(chosen):
         with store.read() as db:
             rows = db.execute(
                 f"""SELECT {FIELDS}, {OPINION} FROM (FROM dialogs WHERE {among(page)})
                 LEFT JOIN proposals o USING (n, digest) ORDER BY n"""
             ).fetchall()
-        for row in rows:
-            yield read(*row[:3]) if row[3] is None else _with_opinion(read(*row[:3]), *row[3:])
+        yield from rows
 
 
-def _with_opinion(dialog: Dialog, source: str, calls: str | None, lookups: str, reads_only: bool) -> Dialog:
+def of_row(row: Sequence[Any]) -> Dialog:
+    dialog, (source, calls, lookups, reads_only) = read(*row[:3]), row[3:]
+    if source is None:
+        return dialog
     opinion, proposed = codec.read_opinion(calls), codec.read_calls(lookups)
     return replace(dialog, opinion=opinion, proposed=proposed, source=source, reads_only=reads_only)
 

@@ -15,7 +15,7 @@ from annotator.text.display import displayable
 from annotator.text.wording import counted
 from annotator.tui import palette
 from annotator.tui.keys import documented
-from annotator.tui.retraining import Outcome, Retraining
+from annotator.tui.retraining import Retrained, Retraining
 from annotator.tui.screens.base import Editor, Page
 from annotator.tui.screens.confirm import Confirm
 from annotator.tui.screens.help import HelpScreen
@@ -131,7 +131,7 @@ class ReviewApp(App[None]):
         self._server = None
         self._show_training()
 
-    async def _stored(self, outcome: Outcome | None) -> None:
+    async def _stored(self, outcome: Retrained | None) -> None:
         await asyncio.to_thread(self.session.follow_new_run)
         if outcome is None:
             self.review.status.say(READY)
@@ -146,7 +146,7 @@ class ReviewApp(App[None]):
                 screen.show_training()
 
 
-def _news(outcome: Outcome) -> str:
+def _news(outcome: Retrained) -> str:
     if outcome.refusal:
         return outcome.refusal
     news = "\n".join([*outcome.warnings, f"{counted(outcome.changed, 'prediction')} changed."])

@@ -14,7 +14,7 @@ COMMAND = (sys.executable, "-P", "-m", f"{__package__}.trainer")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Retrained:
     run: int
     changed: int
     doubted: int
@@ -22,7 +22,7 @@ class Outcome:
     warnings: Sequence[str] = ()
 
 
-Stored = Callable[[Outcome | None], Awaitable[None]]
+Stored = Callable[[Retrained | None], Awaitable[None]]
 """Told of new predictions: with no outcome, only of the dialogs that come next."""
 
 
@@ -97,6 +97,6 @@ class Retraining:
                     await stored(None)
                 case "done":
                     self.running = False
-                    await stored(Outcome(**report))
+                    await stored(Retrained(**report))
             progressed()
         return last

@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from annotator.api.project import Project
 from annotator.learning.labelling import SKETCHED, THE_REST
 from annotator.text.wording import refusal_text
-from annotator.tui.retraining import Outcome
+from annotator.tui.retraining import Retrained
 from engine.model import Step, prepare
 from kbs.errors import AnnotatorError
 
@@ -37,7 +37,7 @@ def _listen(requests: SimpleQueue[list[str]]) -> None:
     os._exit(0)  # the review has gone
 
 
-def _retrain(project: Project, first: list[str], requests: SimpleQueue[list[str]]) -> Outcome:
+def _retrain(project: Project, first: list[str], requests: SimpleQueue[list[str]]) -> Retrained:
     ahead = False
 
     def progress(step: Step) -> None:
@@ -54,7 +54,7 @@ def _retrain(project: Project, first: list[str], requests: SimpleQueue[list[str]
     trained = project.train(warm=True, progress=progress, first=first)
     run, compared = trained.run.id, trained.comparison
     refusal = refusal_text(run, compared) if compared and compared.worse else ""
-    return Outcome(run, trained.changed or 0, trained.doubted, refusal, trained.warnings)
+    return Retrained(run, trained.changed or 0, trained.doubted, refusal, trained.warnings)
 
 
 def main(path: str) -> None:

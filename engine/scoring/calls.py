@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.dialogs import Dialog
-from engine.scoring.metrics import PRECISE, SURE, Outcome, calibration_error, plain, right_while_precise
+from engine.scoring.metrics import PRECISE, SURE, Judgement, calibration_error, plain, right_while_precise
 from kbs.tools import Call, Tool
 
 UNSET: tuple[object, ...] = (None, "", [], {})
@@ -113,7 +113,7 @@ def evaluate(cases: Iterable[Case], tools: Tools, writers: Collection[str]) -> d
     """The metrics over calls of docs/benchmarks.md. `writers` names the tools that count as writes."""
     gold, right, wrong = Counter[str](), Counter[str](), Counter[str]()
     tool_right, tool_wrong = Counter[str](), Counter[str]()
-    outcomes: list[Outcome] = []
+    outcomes: list[Judgement] = []
     exact: list[bool] = []
     for case in cases:
         whole = match(case.dialog, case.gold, case.predicted, tools)

@@ -18,7 +18,7 @@ CACHED = 50_000  # conditions
 SURE = 0.9  # the confidence from which `right_when_sure` counts
 PRECISE = 0.95  # the precision that `coverage_at_95` keeps
 
-Outcome = tuple[float, bool]
+Judgement = tuple[float, bool]
 """A prediction's confidence, and whether it was right."""
 
 Excuse = Callable[[str, int, Query], bool]
@@ -165,7 +165,7 @@ def evaluate(
     gold: Iterable[Gold], predictions: Iterable[Prediction], excuse: Excuse | None = None
 ) -> dict[str, float]:
     """The metrics of docs/benchmarks.md over the gold's dialogs."""
-    placed: list[Outcome] = []
+    placed: list[Judgement] = []
     anywhere: list[bool] = []
     tagged: defaultdict[str, list[bool]] = defaultdict(list)
     count: Counter[str] = Counter()
@@ -205,7 +205,7 @@ def evaluate(
     } | {name: sum(cases) / len(cases) for name, cases in shares.items()}
 
 
-def calibration_error(outcomes: Sequence[Outcome]) -> float:
+def calibration_error(outcomes: Sequence[Judgement]) -> float:
     """How far confidence is from the share that is right, averaged over bins of equal width."""
     gaps: defaultdict[int, float] = defaultdict(float)
     for confidence, right in outcomes:
@@ -213,7 +213,7 @@ def calibration_error(outcomes: Sequence[Outcome]) -> float:
     return sum(map(abs, gaps.values())) / max(1, len(outcomes))
 
 
-def right_while_precise(outcomes: Iterable[Outcome], precision: float) -> int:
+def right_while_precise(outcomes: Iterable[Judgement], precision: float) -> int:
     """The most right predictions that a confidence threshold can keep at this precision."""
     most = hits = kept = 0
     for _, tied in groupby(sorted(outcomes, reverse=True), key=lambda outcome: outcome[0]):

@@ -45,7 +45,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Cell:
+class MemoryCell:
     source: Source
     words: tuple[Word, ...]
     ids: list[int]
@@ -55,11 +55,11 @@ class Cell:
 class Memory:
     """`messages`, oldest first, then the latest look-up if there was one: its query and its rows."""
 
-    messages: tuple[Cell, ...]
-    results: tuple[Cell, ...] = ()
+    messages: tuple[MemoryCell, ...]
+    results: tuple[MemoryCell, ...] = ()
 
     @property
-    def cells(self) -> tuple[Cell, ...]:
+    def cells(self) -> tuple[MemoryCell, ...]:
         return self.messages + self.results
 
     @property
@@ -117,19 +117,19 @@ class MemoryReader:
     def _mentioned(self, mention: Mention) -> Word:
         return Word(mention.value, self.columns[mention.table, mention.column])
 
-    def _cell(self, source: Source, words: Sequence[Word]) -> Cell:
+    def _cell(self, source: Source, words: Sequence[Word]) -> MemoryCell:
         kept = tuple(words[:MOST_WORDS]) or (Word(SILENCE),)
-        return Cell(source, kept, self.vocabulary.ids(word.text for word in kept))
+        return MemoryCell(source, kept, self.vocabulary.ids(word.text for word in kept))
 
-    def _read_message(self, message: Message) -> Cell:
+    def _read_message(self, message: Message) -> MemoryCell:
         source = Source.USER if message.role == "user" else Source.AGENT
         return self._cell(source, self.words(message.content, True))
 
-    def _read_row(self, table: str, row: int, source: Source) -> Cell:
+    def _read_row(self, table: str, row: int, source: Source) -> MemoryCell:
         cells = self.kb.tables[table].row(row).items()
         return self._cell(source, [Word(cell, self.columns[table, column]) for column, cell in cells if cell])
 
-    def _results(self, query: Query, messages: Sequence[Cell], most: int) -> tuple[Cell, ...]:
+    def _results(self, query: Query, messages: Sequence[MemoryCell], most: int) -> tuple[MemoryCell, ...]:
         """The query, then its first rows. The cap keeps the rows that the dialog has named."""
         table, rows = query.table, self.kb.rows(query)
         asked = [

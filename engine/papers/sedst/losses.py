@@ -17,7 +17,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TurnLoss:
     """The loss's terms, each a mean over the batch, and each network's state to carry to the next turn."""
 
     terms: dict[str, Tensor]
@@ -49,7 +49,7 @@ def losses(
     kl_weight: float,
     keywords: Tensor | None = None,
     noise: torch.Generator | None = None,
-) -> Outcome:
+) -> TurnLoss:
     """L1 or, given the words allowed as `keywords`, L2. `networks` is the prior, then any posterior."""
     prior, *others = networks
     labels = batch.labels if keywords is None else None
@@ -66,7 +66,7 @@ def losses(
     if labels is not None:
         terms["state"] = torch.stack([span_loss(state, labels) for state in states]).sum(0)
 
-    return Outcome(
+    return TurnLoss(
         {name: term.mean() for name, term in terms.items()},
         [settled(state, batch.labels) for state in states],
     )

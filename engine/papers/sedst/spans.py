@@ -14,13 +14,11 @@ from engine.papers.language.reading import Reader, Reading, Utterance
 from engine.papers.sedst.values import Values
 from engine.predictions import Reason
 from kbs.cells import ORDERED, magnitude
-from kbs.linking import Mention
+from kbs.linking.mentions import Cell, Mention
 from kbs.query import OPS, Condition, Op, Query
 from kbs.text import header_words, joined, words
 
 REACH = 60  # messages searched for a value's words
-
-Cell = tuple[str, str, str]  # table, column, value
 
 
 @dataclass(frozen=True)

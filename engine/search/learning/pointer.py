@@ -4,6 +4,7 @@ It points at cues rather than naming values, so it handles values that it never 
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, repeat
 
 import numpy as np
 import torch
@@ -32,18 +33,18 @@ class _Flat:
         self.starts = np.cumsum(sizes) - sizes
         self.slot = np.repeat(np.arange(len(slots)), sizes)
         self.context = np.repeat(np.arange(len(contexts)), [len(context.slots) for context in contexts])
-        parts = {id(part): part for option in self.options for part in option.parts}
+        owned = [part for option in self.options for part in option.parts]
+        parts = dict(zip(map(id, owned), owned, strict=True))
         places = {key: place for place, key in enumerate(parts)}
-        entries = [
-            (row, ids[name], value)
-            for row, features in enumerate(parts.values())
-            for name, value in features.items()
-            if value and name in ids
-        ]
-        rows, columns, values = torch.tensor(np.array(entries).reshape(-1, 3), device=device).T
-        self._rows, self._columns, self._values = rows.long(), columns.long(), values.float()
-        owned = [places[id(part)] for option in self.options for part in option.parts]
-        self._parts, self._size = torch.tensor(owned, dtype=torch.long, device=device), len(parts)
+        rows = np.repeat(np.arange(len(parts)), list(map(len, parts.values())))
+        columns = np.fromiter(map(ids.get, chain.from_iterable(parts.values()), repeat(-1)), np.int64)
+        values = np.fromiter(chain.from_iterable(map(dict.values, parts.values())), np.float32)
+        trained = (columns >= 0) & (values != 0)
+        self._rows, self._columns, self._values = (
+            torch.as_tensor(one[trained], device=device) for one in (rows, columns, values)
+        )
+        self._parts = torch.as_tensor(np.fromiter(map(places.get, map(id, owned)), np.int64), device=device)
+        self._size = len(parts)
         self._logits = torch.tensor([option.logit for option in self.options], device=device)
 
     def logits(self, changes: Tensor) -> Tensor:
@@ -73,7 +74,7 @@ class PointerPolicy:
         self._slot_scorer, self._device = slot_scorer, device
         options = (option for context in contexts for found in context.slots.values() for option in found)
         parts = {id(part): part for option in options for part in option.parts}
-        names = dict.fromkeys(name for part in parts.values() for name in part)
+        names = dict.fromkeys(chain.from_iterable(parts.values()))
         firm = {name: held for name in names if (held := l2_strength(name)) is not None}
         self._ids = {name: place for place, name in enumerate(firm)}
         self._flats: dict[tuple[Options, ...], _Flat] = {}
@@ -155,11 +156,13 @@ class PointerPolicy:
         drawn: list[list[Query]] = [[] for _ in contexts]
         for _ in range(count if flat.options else 0):
             noisy = logits + rng.gumbel(size=len(logits))
-            winners = np.flatnonzero(noisy == np.maximum.reduceat(noisy, flat.starts)[flat.slot])
+            won = noisy == np.maximum.reduceat(noisy, flat.starts)[flat.slot]
+            won[flat.starts] = False
+            winners = np.flatnonzero(won)
+            slots = flat.slot[winners]
             chosen: list[list[Condition]] = [[] for _ in contexts]
-            for at in np.setdiff1d(winners, flat.starts).tolist():
-                number, condition = flat.context[flat.slot[at]], flat.options[at].condition
-                column = flat.columns[flat.slot[at]]
+            for at, slot, number in np.stack([winners, slots, flat.context[slots]], 1).tolist():
+                condition, column = flat.options[at].condition, flat.columns[slot]
                 chosen[number] += [condition] if condition else self._implicit(contexts[number], column, rng)
             for queries, context, conditions in zip(drawn, contexts, chosen, strict=True):
                 queries.append(Query(context.table, context.fixed.union(conditions)))

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from engine import ngram_classifier
 from engine.dialogs import Dialog, Teaching, language_of
-from engine.factors import Factor, Weights
+from engine.factors import Factor
 from engine.predictions import Phrase
 from engine.progress import Progress, Step
 from engine.search.adapted import AdaptedModel
@@ -181,7 +181,10 @@ def first_look(
 def decode(
     model: SearchModel, transcripts: Sequence[Transcript], constraints: Mapping[str, SearchConstraint]
 ) -> Found:
-    decoded = (model.pipeline.decode(one, constraints.get(one.dialog.id)) for one in transcripts)
+    features = list(map(model.pipeline.features, transcripts))
+    decoded = [
+        model.pipeline.decoder.decode(one, constraints.get(one.transcript.dialog.id)) for one in features
+    ]
     return [(one, ledger(one, model.adapted.statistics)) for one in decoded]
 
 
@@ -210,7 +213,9 @@ def _mined(model: SearchModel, found: Found, going_on: bool) -> tuple[tuple[Phra
     return phrases, proofs
 
 
-def _of_agents(model: SearchModel, found: Found, going_on: bool, last: bool) -> tuple[AdaptedModel, Weights]:
+def _of_agents(
+    model: SearchModel, found: Found, going_on: bool, last: bool
+) -> tuple[AdaptedModel, dict[str, float]]:
     """With the model of the agents fitted again, and apart from it the weights of their mentions."""
     adapted, decoded = model.adapted, [one for one, _ in found]
     if going_on:
