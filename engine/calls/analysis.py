@@ -2,13 +2,13 @@
 there.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
 from math import log
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from engine.calls.records import SMALL_ID, Key, Records, Row
+from engine.calls.records import MOST_ROWS, SMALL_ID, Key, Records, Row
 from engine.calls.terms import Match, MessageTerms
 from engine.turns.headers import TABLE, Place
 from engine.turns.reader import Transcript
@@ -66,10 +66,8 @@ class AnalysedDialog(Talk):
     def __init__(self, transcript: Transcript, messages: Sequence[MessageTerms], records: Records) -> None:
         super().__init__(transcript, messages)
         self.records = records
-        self.scopes = {
-            table: records.holding((table, column), transcript.dialog.id)
-            for table, column in records.scoping.items()
-        }
+        self.scope = transcript.dialog.id if records.scoping else ""
+        self.scopes = {place[0]: records.holding(place, self.scope) for place in records.scoping.items()}
         self.logged = {fold(value): name for name, value in transcript.dialog.keys}
         self.first_term: dict[str, int] = {}
         for at in reversed(range(len(messages))):
@@ -89,6 +87,13 @@ class AnalysedDialog(Talk):
 
     def scoped(self, table: str, rows: Rowset) -> Rowset:
         return rows & self.scopes[table] if table in self.scopes else rows
+
+    def read(self, table: str, rows: Rowset | None) -> Iterable[int]:
+        """The rows of a result that the agent may have read. None stands for the whole table."""
+        if rows is not None and len(rows) <= MOST_ROWS:
+            return rows
+        near = self.near_rows[table]
+        return (near if rows is None else list(filter(rows.__contains__, near)))[: 2 * MOST_ROWS]
 
     def matches(self, table: str, message: int) -> Mapping[Row, Match]:
         """The near rows that a message says most of."""

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
+from itertools import starmap
 from math import inf
 from typing import Any, NamedTuple
 
@@ -40,12 +41,14 @@ class Option:
     text: str
     cell: str = ""
     origin: str = "said"
+    key: Key | None = None
     occurrences: list[Occurrence] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
-    since: int = NEVER
-    first_said: int = NEVER
+    since: int = NEVER  # the message from which it is an option
+    heard: int = NEVER  # the first with any of its words, or -1 if it needs none
+    first_said: int = NEVER  # the first that says it plainly
+    tied: bool = False  # whether a row of its is linked to the customer
     logged: str | None = None
-    key: Key | None = None
     in_table: bool = False
     member: Member | None = None
     corrected: frozenset[Occurrence] = frozenset()  # those that the customer takes back for another value
@@ -75,13 +78,15 @@ def places_in(
 ) -> list[tuple[int, int, int]]:
     """Each message and run of its tokens that says a value or, failing that, names the row that it is the id
     of."""
-    found = [one[:3] for one in option.occurrences if one.message in messages and one.quality > least.quality]
-    if option.key and option.rows and least.nats < inf:
-        said = [at for at, _, _ in found]
-        for at in messages:
-            for row in option.rows[:2] if at not in said else ():
-                if (match := dialog.matches(row[0], at).get(row)) and match.score > least.nats:
-                    found.append((at, match.first, match.last))
+    found, said = [], set()
+    for at, first, last, quality, _, _ in option.occurrences:
+        if at in messages and quality > least.quality:
+            found.append((at, first, last))
+            said.add(at)
+    for at in messages if option.key and least.nats < inf else ():
+        for row in option.rows[:2] if at not in said else ():
+            if (match := dialog.matches(row[0], at).get(row)) and match.score > least.nats:
+                found.append((at, match.first, match.last))
     return found
 
 
@@ -104,9 +109,8 @@ def find_options(dialog: AnalysedDialog, slot: Slot) -> list[Option]:
     if slot.required and slot.is_count:
         finder.offer("1", "one")
     for value in slot.constants.values():
-        option = finder.found.setdefault(
-            canonical(value), Option(value, canonical(value), str(value), "constant")
-        )
+        text, key = canonical(value), slot.key(str(value))
+        option = finder.found.setdefault(text, Option(value, text, str(value), "constant", key))
         option.value, option.since = value, 0
     omission = [Option("", "", origin="omitted", since=0)] * (slot.omitted is not None)
     return finder.finished() + omission
@@ -117,15 +121,15 @@ def _holders(dialog: AnalysedDialog, place: Place) -> dict[str, list[Row]]:
     """The near rows of a column's table, by their values."""
     found: dict[str, list[Row]] = {}
     for number in dialog.near_rows[place[0]]:
-        for value in dialog.records.cells.values(*place, number):
+        for value in dialog.records.values(place, number):
             found.setdefault(value, []).append((place[0], number))
     return found
 
 
 @lru_cache(CACHED)
-def _typed(cell: str, slot: Slot) -> tuple[Any, str]:
+def _typed(cell: str, slot: Slot) -> tuple[Any, str, Key | None]:
     value = typed(cell, slot.schema)
-    return value, canonical(value)
+    return value, canonical(value), slot.key(cell)
 
 
 class _Finder:
@@ -135,10 +139,11 @@ class _Finder:
         self._by_cell: dict[str, Option] = {}
 
     def option(self, cell: str, origin: str = "said") -> Option:
-        if cell not in self._by_cell:
-            value, text = _typed(cell, self.slot)
-            self._by_cell[cell] = self.found.setdefault(text, Option(value, text, cell, origin))
-        return self._by_cell[cell]
+        option = self._by_cell.get(cell)
+        if option is None:
+            value, text, key = _typed(cell, self.slot)
+            option = self._by_cell[cell] = self.found.setdefault(text, Option(value, text, cell, origin, key))
+        return option
 
     def offer(self, cell: str, origin: str) -> None:
         option = self.option(cell)
@@ -157,10 +162,10 @@ class _Finder:
         option.occurrences.append(occurrence)
 
     def member(self, member: Member) -> None:
-        option = Option(member.value, canonical(member.value), member.cell, "member", since=0, member=member)
+        option = Option(member.value, member.text, member.cell, "member", since=0, member=member)
         self.found[option.text] = self._by_cell[member.cell] = option
         is_flag = self.slot.sort == "flag"
-        terms = self.slot.telling if is_flag else {term for word in member.words for term in word}
+        terms = self.slot.telling if is_flag else member.said
         if self.dialog.first_term.keys().isdisjoint(terms):
             return
         for at, message in enumerate(self.dialog.messages):
@@ -190,13 +195,13 @@ class _Finder:
         """A flag is said by its name, and is false where a no stands beside that."""
         words = [term for term in self.slot.named if term[0] != CONCEPT and term in self.slot.telling]
         for place in sorted({place for term in words for place in message.at.get(term, ())}):
-            if message.is_negated(place, after=True) != (canonical(member.value) in ("true", "yes")):
+            if message.is_negated(place, after=True) != (member.text in ("true", "yes")):
                 yield place, place + 1, 1.0
 
     def cells(self) -> None:
         dialog, slot = self.dialog, self.slot
         assert slot.place
-        closed = bool(slot.members)
+        closed, is_day = bool(slot.members), slot.sort == "date"
         for place in self.records.alike(slot.place):
             for at, m in dialog.mentions.get(place, ()) if slot.sort not in ("flag", "number") else ():
                 if (closed and m.value not in self._by_cell) or (
@@ -224,7 +229,7 @@ class _Finder:
                     Occurrence(at, m.first, m.last, quality, m.rank),
                 )
             for value, rows in _holders(dialog, place).items():
-                cell = self._member_cell(value) if closed else self._argument(value)
+                cell = self._member_cell(value) if closed else self._argument(value) if is_day else value
                 if cell is not None:
                     self.option(cell, "row").rows += rows
         for link in self.records.logged:
@@ -240,7 +245,7 @@ class _Finder:
         return "#" in message.text.tokens[place].gap or any(0 < place - p <= 2 for p in named)
 
     def _member_cell(self, value: str) -> str | None:
-        same = self._by_cell.get(value) or self.found.get(canonical(typed(value, self.slot.schema)))
+        same = self._by_cell.get(value) or self.found.get(_typed(value, self.slot)[1])
         return same.cell if same else None
 
     def _argument(self, cell: str) -> str:
@@ -335,29 +340,28 @@ class _Finder:
         return False
 
     def finished(self) -> list[Option]:
-        dialog, slot = self.dialog, self.slot
-        for option in self.found.values():
-            option.occurrences.sort()
-            if dialog.correcting:
-                option.corrected = frozenset(o for o in option.occurrences if self._is_corrected(o, option))
+        dialog, slot, found = self.dialog, self.slot, [one for one in self.found.values() if one.text]
+        for option in found:
             option.logged = dialog.logged.get(option.cell.lower())
-            for one in option.occurrences:
-                option.since = min(option.since, one.message)
-                if one.quality > QUALITIES["partial"]:
-                    option.first_said = one.message
-                    break
+            if option.logged or option.origin == "one" or option.text in slot.constants:
+                option.heard = -1
+            if said := option.occurrences:
+                said.sort()
+                option.heard = min(option.heard, said[0].message)
+                option.first_said = next((o.message for o in said if o.quality > QUALITIES["partial"]), NEVER)
+                if dialog.correcting:
+                    option.corrected = frozenset(one for one in said if self._is_corrected(one, option))
+            since = option.since if option.since < option.heard else option.heard
             for row in option.rows:
-                option.since = min(option.since, dialog.near[row].since)
-            if option.logged:
-                option.since = 0
-            if slot.place:
-                option.in_table = bool(option.rows) or any(
-                    dialog.scoped(place[0], self.records.holding(place, option.cell))
-                    for place in self.records.alike(slot.place)
+                near = dialog.near[row]
+                since, option.tied = near.since if near.since < since else since, option.tied or near.tied
+            option.since, option.in_table = since, bool(option.rows)
+            if slot.place and not option.rows:
+                holding = (
+                    (one[0], self.records.holding(one, option.cell)) for one in self.records.alike(slot.place)
                 )
-                if slot.sort == "key":
-                    option.key = self.records.key(slot.place, option.cell)
-        return [option for option in self.found.values() if option.text]
+                option.in_table = any(starmap(dialog.scoped, holding))
+        return found
 
 
 def _said(member: Member, message: MessageTerms) -> Iterator[tuple[int, int, float]]:

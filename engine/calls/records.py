@@ -87,6 +87,9 @@ class Records:
         self.terms = lru_cache(CACHED)(self._terms)
         self.naming = lru_cache(CACHED)(self._naming)
         self.keys = lru_cache(CACHED)(self._keys)
+        self.values = lru_cache(CACHED)(lambda place, number: tuple(cells.values(*place, number)))
+        self.statuses = lru_cache(CACHED)(self._statuses)
+        self.word_surprise = lru_cache(CACHED)(lambda word: counts.surprise(term_of(word, language)))
         self.amounts = lru_cache(CACHED)(self._amounts)
         self.cell_terms = lru_cache(CACHED)(self._cell_terms)
 
@@ -225,7 +228,7 @@ class Records:
             found = [day_term(0, int(size))]
         return {term: max(LEAST_WORTH, surprise(term)) for term in found}
 
-    def statuses(self, row: Row) -> set[str]:
+    def _statuses(self, row: Row) -> set[str]:
         """The row's one-word cells in columns of a few values, by which a tool's name may say what it
         applies to.
         """
@@ -239,9 +242,6 @@ class Records:
         """Whether an amount is of about the size of a column's."""
         index = self.kb.index(*place)
         return (index.size_of(cell) or 0.0) <= WIDER * (1 + self._largest(place))
-
-    def word_surprise(self, word: str) -> float:
-        return self.counts.surprise(term_of(word, self.language))
 
     def worded(self, phrase: str) -> Weighted:
         said = phrase_terms(phrase, self.language)

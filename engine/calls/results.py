@@ -37,12 +37,10 @@ class Results:
 
     def __init__(self, records: Records, binding: Binding) -> None:
         self.records, self.binding, self.table = records, binding, str(binding.table)
-        self._record = lru_cache(CACHED_RECORDS)(self._linked)
+        self.record = lru_cache(CACHED_RECORDS)(self._record)
 
-    def record(self, number: int, dialog_id: str, fields: Columns = None) -> Result:
-        return self._record(number, dialog_id if self.records.scoping else "", fields)
-
-    def _linked(self, number: int, dialog_id: str, fields: Columns) -> Result:
+    def _record(self, number: int, scope: str, fields: Columns) -> Result:
+        """`scope` is the dialog's id, where each dialog has its own rows."""
         records, binding = self.records, self.binding
         main = self.table, number
         if fields is not None:
@@ -58,7 +56,7 @@ class Results:
             for column, place in ways[:1]:
                 found = records.holding(place, records.cell(main, column))
                 if table in records.scoping:
-                    found &= records.holding((table, records.scoping[table]), dialog_id)
+                    found &= records.holding((table, records.scoping[table]), scope)
                 rows += [(table, other) for other in found[:MOST_ROWS]]
         parts = [self._part(row, binding.returns.get(row[0])) for row in rows]
         return merged(parts) if len(parts) > 1 else parts[0]

@@ -9,13 +9,14 @@ from functools import cached_property, lru_cache
 from math import log, sqrt
 from typing import Any, Literal
 
-from engine.calls.records import CACHED, Records
+from engine.calls.records import CACHED, Key, Records
 from engine.calls.terms import CONCEPT, Weighted, phrase_terms, quantity_term
 from engine.calls.weights import Groups
 from engine.turns.headers import Place
 from kbs.acts import acts
 from kbs.acts import names as act_names
 from kbs.binding.layout import identifier, name_column
+from kbs.cells import fold
 from kbs.measures import MINOR, measure_of
 from kbs.quantities import whole_readings
 from kbs.reading.units import CENT
@@ -68,6 +69,14 @@ class Member:
     terms: Weighted
     words: Sequence[tuple[str, ...]]
 
+    @cached_property
+    def text(self) -> str:
+        return canonical(self.value)
+
+    @cached_property
+    def said(self) -> frozenset[str]:
+        return frozenset().union(*self.words)
+
 
 @dataclass(frozen=True, eq=False)
 class Slot:
@@ -94,6 +103,7 @@ class Slot:
     rivals: frozenset[str] = frozenset()  # those that tell the other slots
     may_omit: bool = False  # by the schema, though the pointer has to choose
     twins: tuple[tuple[str, ...], ...] = ()  # the paths of a start and an end, if it is one of them
+    home: Place | None = None  # the first of the columns that hold its ids, if it takes any
     picks: Place | None = None  # the column of the tool's own table that holds its values
 
     @cached_property
@@ -163,6 +173,9 @@ class Slot:
     @cached_property
     def is_money(self) -> bool:
         return self.scale > 1 or self.means("word:price") or CONCEPT + "word:amount" in self.named
+
+    def key(self, cell: str) -> Key | None:
+        return (self.home, fold(cell)) if self.home else None
 
     def means(self, concept: str) -> bool:
         return CONCEPT + concept in self.named or CONCEPT + concept in self.described
@@ -333,7 +346,7 @@ def _slots(tool: Tool, binding: Binding, records: Records) -> Iterator[tuple[Slo
             one,
             schema,
             required,
-            _sort(one, schema, place, named, described, records),
+            sort := _sort(one, schema, place, named, described, records),
             place,
             tuple(_members(one, schema, f"{description} {tool.description}", records)),
             named,
@@ -351,6 +364,7 @@ def _slots(tool: Tool, binding: Binding, records: Records) -> Iterator[tuple[Slo
             ),
             listed,
             may_omit=not whole,
+            home=records.alike(place)[0] if place and sort == "key" else None,
             picks=next((p for p in (place, *records.alike(place)) if p[0] == binding.table), None)
             if place
             else None,

@@ -1,16 +1,18 @@
 """What the calls so far have retrieved and used. It is carried from turn to turn."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import fsum, log1p
 from typing import NamedTuple
 
 from engine.calls.analysis import AnalysedDialog
 from engine.calls.options import PLACED, Option, places_in
 from engine.calls.records import Key, Row
-from engine.calls.results import Result
+from engine.calls.results import Columns, Result, Results
 from engine.calls.slots import Signature, Slot
 from engine.calls.weights import Groups
 from engine.factors import Features
+from engine.turns.rowsets import Rowset
 from kbs.tools import Call
 
 
@@ -77,7 +79,7 @@ class DialogState:
         self.keys: dict[Key, Retrieved] = {}
         self.terms: set[str] = set()
         self.uses: dict[str, list[Use]] = {}
-        self.goals: list[frozenset[Key]] = []
+        self.goals: list[Key] = []
         self.unfetchable: set[Key] = set()
         self.postponed: set[tuple[Signature, frozenset[Key | None]]] = set()
         self.last_write = -1
@@ -85,67 +87,60 @@ class DialogState:
         self.made: list[Candidate] = []  # the calls taken at this turn
         self.unheld: set[str] = set()  # the reply's terms that no result holds
         self.fresh: set[str] = set()  # those of them that nobody has said before
-        self.news: set[str] = set()  # the fresh terms, before any of this turn's calls
-        self.gains: dict[object, tuple[float, float]] = {}  # what each record would explain of the two
+        self.surprise = 0.0  # of the fresh terms, before any of this turn's calls
+        self._explained: dict[tuple[Results, int, Columns], tuple[float, float]] = {}
 
     def begin(self, turn: int) -> None:
-        self.turn, self.made, self.goals, self.unfetchable, self.gains = turn, [], [], set(), {}
+        self.turn, self.made, self.goals, self.unfetchable, self._explained = turn, [], [], set(), {}
         self.postponed.clear()
         first = self.dialog.first_term
         self.unheld = self.dialog.messages[turn].at.keys() - self.terms
-        self.fresh = self.news = {term for term in self.unheld if first[term] == turn}
+        self.fresh = {term for term in self.unheld if first[term] == turn}
+        self.surprise = self.dialog.records.counts.total_surprise(self.fresh)
 
-    @property
-    def needs(self) -> frozenset[Key]:
-        return self.goals[-1] if self.goals else frozenset()
+    def most_explained(self, results: Results, rows: Rowset | None, fields: Columns) -> tuple[float, float]:
+        """The most that one record explains of the fresh terms, and of the unheld ones, on a log scale."""
+        fresh = unheld = 0.0
+        for number in self.dialog.read(results.table, rows):
+            found = self._explained.get(key := (results, number, fields))
+            if found is None:
+                terms = results.record(number, self.dialog.scope, fields).terms
+                said, worth = terms.keys() & self.unheld, terms.__getitem__
+                found = (fsum(map(worth, said & self.fresh)), fsum(map(worth, said))) if said else (0.0, 0.0)
+                self._explained[key] = found
+            fresh, unheld = found[0] if found[0] > fresh else fresh, found[1] if found[1] > unheld else unheld
+        return log1p(fresh), log1p(unheld)
+
+    def is_served_from(self, results: Results, numbers: Iterable[int], fields: Columns = None) -> bool:
+        """Whether one of the records has the id that is needed."""
+        return any(self.goals[-1] in results.record(n, self.dialog.scope, fields).keys for n in numbers)
 
     def postpones(self, candidate: Candidate) -> bool:
         """Whether the candidate takes an id that nobody gave, which then becomes the goal."""
-        options = (
-            one.option for one in candidate.pointed if one.option.in_table and not self.is_sourced(one.option)
-        )
-        missing = [
-            one.key for one in options if one.key and one.key not in self.unfetchable.union(*self.goals)
-        ]
-        self.goals += [frozenset(missing[:1])] * bool(missing)
-        if missing:
-            self.postponed.add(
-                (
-                    candidate.signature,
-                    frozenset(
-                        one.option.key
-                        for one in candidate.pointed
-                        if one.option.is_value and one.slot.sort != "prose"
-                    ),
+        for one in candidate.pointed:
+            key = one.option.key if one.option.in_table and self.givers(one.option) else None
+            if key and key not in self.unfetchable and key not in self.goals:
+                self.goals.append(key)
+                values = (
+                    its for its in candidate.pointed if its.option.is_value and its.slot.sort != "prose"
                 )
-            )
-        return bool(missing)
+                self.postponed.add((candidate.signature, frozenset(its.option.key for its in values)))
+                return True
+        return False
 
     def is_served_by(self, candidate: Candidate) -> bool:
         """Whether a read gives the id that is needed, without taking one that is being waited for."""
-        awaited = frozenset[Key]().union(*self.goals)
-        return not self.needs.isdisjoint(candidate.result.keys) and awaited.isdisjoint(
-            one.option.key for one in candidate.pointed
-        )
+        gives = self.goals[-1] in candidate.result.keys
+        return gives and not any(one.option.key in self.goals for one in candidate.pointed)
 
     def give_up(self) -> None:
-        self.unfetchable |= self.goals.pop()
+        self.unfetchable.add(self.goals.pop())
 
-    def is_sourced(self, option: Option) -> bool:
-        """Whether the agent could have had an id before writing this turn's message."""
-        return (
-            option.key is None
-            or option.logged is not None
-            or option.key in self.keys
-            or option.key[0] not in self.dialog.records.fetchable
-            or option.first_said < self.turn
-        )
-
-    def is_out_of_reach(self, slot: Slot, option: Option) -> bool:
-        """Whether nobody gave an id, and only the tool that would take it could."""
-        if option.key is None or self.is_sourced(option):
-            return False
-        return self.dialog.records.fetchable[option.key[0]] == {slot.tool}
+    def givers(self, option: Option) -> set[str] | None:
+        """The reads that could give an id, if the agent cannot have had it before this turn's message."""
+        if not option.key or option.logged or option.first_said < self.turn or option.key in self.keys:
+            return None
+        return self.dialog.records.fetchable.get(option.key[0])
 
     def take(self, candidate: Candidate) -> None:
         index, result = len(self.taken), candidate.result
@@ -159,10 +154,10 @@ class DialogState:
         for key, column in result.keys.items():
             if key not in own:
                 self.keys.setdefault(key, Retrieved(index, column))
-        self.goals = [goal for goal in self.goals if not goal <= self.keys.keys()]
+        self.goals = [goal for goal in self.goals if goal not in self.keys]
         self.rows.update(result.rows)
         self.terms.update(result.terms)
-        self.unheld, self.fresh, self.gains = self.unheld - self.terms, self.fresh - self.terms, {}
+        self.unheld, self.fresh, self._explained = self.unheld - self.terms, self.fresh - self.terms, {}
         if candidate.signature.writes:
             self.last_write = self.turn
 

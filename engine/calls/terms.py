@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import repeat
-from math import log
+from math import fsum, log
 from typing import NamedTuple
 
 from engine.factors import clipped
@@ -290,13 +290,18 @@ class LogCounts:
     confirming: float = 0.0
 
     def surprise(self, term: str) -> float:
-        return self._surprises[self.counts.get(term, 0)]
+        return self._surprises.get(term, self._surprises[""])
+
+    def total_surprise(self, terms: Iterable[str]) -> float:
+        return fsum(map(self._surprises.get, terms, repeat(self._surprises[""])))
 
     @cached_property
-    def _surprises(self) -> Mapping[int, float]:
-        """By a term's count."""
-        nats = {count: log((self.messages + 20) / (count + 1)) for count in {0, *self.counts.values()}}
-        return {count: clipped(these - COMMON, 0.0, MOST_SURPRISE) for count, these in nats.items()}
+    def _surprises(self) -> dict[str, float]:
+        """The empty term stands for those that were not counted."""
+        return {
+            term: clipped(log((self.messages + 20) / (count + 1)) - COMMON, 0.0, MOST_SURPRISE)
+            for term, count in (*self.counts.items(), ("", 0))
+        }
 
 
 def count_terms(dialogs: Iterable[Sequence[MessageTerms]]) -> LogCounts:

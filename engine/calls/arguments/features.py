@@ -86,7 +86,9 @@ class SlotEvidence:
         if not found:
             return scored
         tops = sorted(set(map(max, found.values())), reverse=True)
-        beaten = {top: next(filter(top.overlaps, tops), top).score - top.score for top in tops}
+        beaten = dict.fromkeys(tops, 0.0)
+        for top in tops[1:]:
+            beaten[top] = next(filter(top.overlaps, tops), top).score - top.score
         for option, matches in found.items():
             matches.sort(reverse=True)
             top, more = matches[0], 0.0
@@ -113,13 +115,13 @@ class SlotEvidence:
             earlier = range(max(0, turn - LOOKED_BACK), min(question.start, request.start))
             self._add_rows(found, "earlier", earlier, FADING)
         if len(found) > FEW:
-            found = {
-                o: these for o, these in found.items() if these or self._is_said(o, turn) or self._is_tied(o)
-            }
+            found = {o: these for o, these in found.items() if these or o.heard <= turn or o.tied}
         if len(found) > MOST_WEIGHED:
+            promise = {
+                o: _promise(o, these, turn) if these or o.heard <= turn else 0 for o, these in found.items()
+            }
             found = {
-                option: found[option]
-                for option in sorted(found, key=lambda o: -_promise(o, found[o], turn))[:MOST_WEIGHED]
+                o: found[o] for o in sorted(promise, key=promise.__getitem__, reverse=True)[:MOST_WEIGHED]
             }
         by_customer, by_agent = {}, {}  # the last message in which each side says an option
         for option, features in found.items():
@@ -177,13 +179,6 @@ class SlotEvidence:
             ]
             features["row_declined"] = any(one.sentences[first] in one.declining for one, first in spans)
 
-    def _is_said(self, option: Option, turn: int) -> bool:
-        said = bool(option.occurrences) and option.occurrences[0].message <= turn
-        return said or bool(option.logged) or option.origin == "one" or option.text in self.slot.constants
-
-    def _is_tied(self, option: Option) -> bool:
-        return any(self.dialog.near[row].tied for row in option.rows)
-
     def _offered(self, options: Sequence[Option], turn: int) -> list[Option]:
         """A parameter that may be left out is not given a value that nobody said, unless it takes an id.
 
@@ -193,7 +188,7 @@ class SlotEvidence:
         found = [option for option in options if option.since <= turn]
         takes_id = slot.sort == "key" and not slot.sets
         if not (slot.required or slot.listed or takes_id or slot.binding.role in ("commit", "fields")):
-            found = [option for option in found if self._is_said(option, turn)]
+            found = [option for option in found if option.heard <= turn]
         if slot.sort != "number" or slot.constants:
             return found
         since = dialog.questions[turn].start if slot.writes or slot.required else turn + 1
@@ -267,7 +262,8 @@ class SlotEvidence:
                 features[name] = (max if name in FOR else min)(
                     features.get(name, 0.0), context.get(name, 0.0)
                 )
-        features["corrected"] = said[-1] in option.corrected
+        if said[-1] in option.corrected:
+            features["corrected"] = 1
         features["times_said"] = log(len({one.message for one in said}))
         features["customer_first"] = by_customer[said[0].message]
         features["quality"] = max([one.quality for one in said])
@@ -350,13 +346,13 @@ class SlotEvidence:
         if slot.place and slot.binding.op == "=" and not option.in_table:
             features["new_value" if slot.sets else "in_no_row"] = 1
         hops = NEVER
-        for row in option.rows[:MOST_WEIGHED]:
+        for row in option.rows[:MOST_WEIGHED] if option.tied else ():
             near = dialog.near[row]
             if near.tied and near.since <= turn and near.hops < hops:
                 hops = near.hops
         if hops < NEVER:
             features["tied"], features["hops"] = 1, hops
-        elif option.key and not self._is_said(option, turn - 1):
+        elif option.key and option.heard >= turn:
             features["stranger"] = self._first_tied <= turn
         if slot.sort == "date" and (started := dialog.transcript.dialog.key("started")):
             features["past_day"] = option.cell[:4].isdigit() and option.cell[:10] < started[:10]
@@ -401,9 +397,10 @@ def _bound(text: Text, one: Occurrence) -> str | None:
 
 def _promise(option: Option, features: Features, turn: int) -> float:
     """A rough worth, by which a long list of options is cut."""
-    last = max(
-        (one.message for one in option.occurrences if one.message <= turn and one.quality > 0.5),
-        default=-NEVER,
-    )
-    rows = sum(value for name, value in features.items() if name[0] == "b" or name.startswith("row_in"))
-    return rows + 12 / (2 + turn - last) + 5 * bool(option.logged or option.origin in ("one", "constant"))
+    promise = 5.0 * bool(option.logged or option.origin in ("one", "constant"))
+    for name, value in features.items():
+        promise += value * name.startswith(("best_row_in", "row_in"))
+    for one in reversed(option.occurrences):
+        if one.message <= turn and one.quality > 0.5:
+            return promise + 12 / (2 + turn - one.message)
+    return promise

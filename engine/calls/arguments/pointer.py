@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from math import exp, log, prod
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from rapidfuzz import fuzz
@@ -30,7 +31,7 @@ KEPT = 8  # options that are weighed against the other arguments
 LEAST_CHANCE = 0.05  # of a way to fill a read's slots, against the best
 OTHERS = 4
 SPELLED_ALIKE = 80  # of 100
-SCORE = itemgetter(0)
+SCORE, HAS_GAP = itemgetter(0), attrgetter("has_gap")
 
 
 @dataclass(eq=False)
@@ -88,7 +89,7 @@ class Pointer:
                 or (context.state.goals and context.calls_for(option))
             ):
                 joint = context.features(slot, option, len(weighed))
-                found.append((score + dot(weights, joint), option, own, joint))
+                found.append((score + dot(weights, joint) if joint else score, option, own, joint))
         if not slot.many and not (
             found
             and slot.required
@@ -118,17 +119,16 @@ class Pointer:
                 if slot.leader and slot.listed == len(slot.path):
                     beam = [context.paired(slot) for context in beam]
                 continue
-            ways = [
-                (context.log_chance + log(one.chance), context, one)
-                for context in beam
-                for one in _pointed(slot, self._choices(slot, context), width)
-            ]
+            ways = []
+            for context in beam:
+                for one in _pointed(slot, self._choices(slot, context), width):
+                    ways.append((context.log_chance + log(one.chance), context, one))
             ways.sort(key=SCORE, reverse=True)
             least = ways[0][0] + log(LEAST_CHANCE)
             beam = [context.having(one) for chance, context, one in ways[:width] if chance > least]
-            if whole and all(context.has_gap for context in beam):
+            if whole and all(map(HAS_GAP, beam)):
                 return []
-        return [context for context in beam if not context.has_gap] if whole else beam
+        return list(filterfalse(HAS_GAP, beam)) if whole else beam
 
     def _listed(self, slot: Slot, context: Context) -> Context:
         if slot.many:
@@ -231,7 +231,7 @@ class Pointer:
             return NOTHING
         text = canonical(value)
         same = next((option for option in self.evidence(slot).options if option.text == text), None)
-        key = self.dialog.records.key(slot.place, str(value)) if slot.place and slot.sort == "key" else None
+        key = slot.key(str(value))
         held = bool(slot.place and key and self.dialog.records.holding(slot.place, str(value)))
         return same or Option(value, text, str(value), "stray", key=key, in_table=held)
 
@@ -244,7 +244,7 @@ def _pointed(slot: Slot, choices: Sequence[Choice], most: int) -> list[Pointed]:
     """The `most` likeliest, by a softmax."""
     odds, options, top = [], [], choices[0][0]
     for score, option, _, _ in choices:
-        odds.append(exp(max(-50.0, score - top)))
+        odds.append(exp(score - top if score > top - 50 else -50))
         options.append(option)
     total, best = sum(odds), options[: OTHERS + 1]
     return [Pointed(slot, option, odds[rank] / total, best) for rank, option in enumerate(options[:most])]

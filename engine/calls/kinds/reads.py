@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from math import fsum, log, log1p
 
 from engine.calls.analysis import SMALL_TABLE, AnalysedDialog, per_dialog
-from engine.calls.arguments.context import Context, RowEvidence
+from engine.calls.arguments.context import Context
 from engine.calls.arguments.pointer import Pointer
 from engine.calls.kinds import shared
 from engine.calls.options import Option
-from engine.calls.records import Row
+from engine.calls.records import Key, Row
 from engine.calls.results import Result, Results, merged
 from engine.calls.slots import Signature
 from engine.calls.state import Candidate, DialogState
@@ -26,6 +26,7 @@ WIDTH = 4
 CODED = re.compile(r"[\d@]")
 OWNED = 8  # rows of one owner, which are read as one
 TELLING, MUCH = 1.5, 20.0  # nats
+SHOWN = log1p(TELLING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,7 @@ class Reads:
     results: Results
 
     def _start(self, state: DialogState) -> Context:
-        evidence = RowEvidence(self.results, state) if self.signature.binding.table else None
-        return Context(self.signature, state, evidence)
+        return Context(self.signature, state, self.results if self.signature.binding.table else None)
 
     def propose(self, state: DialogState, pointer: Pointer, expected: bool) -> Sequence[Candidate]:
         if not expected and not self._is_prompted(state, pointer):
@@ -43,7 +43,8 @@ class Reads:
         filled = pointer.fill(self._start(state), WIDTH if self.signature.binding.table else 1, not expected)
         if expected:
             filled = [one for one in filled if not one.has_gap] or filled[:1]
-        return list(map(self._candidate, filled))
+        common = self._of_tool(state) if filled else {}
+        return [self._candidate(one, common.copy()) for one in filled]
 
     def _is_prompted(self, state: DialogState, pointer: Pointer) -> bool:
         """Whether the customer has just said a value for it, or some row would explain the reply or give an
@@ -51,10 +52,9 @@ class Reads:
         """
         dialog, turn, signature = state.dialog, state.turn, self.signature
         if not signature.binding.table:
-            return shared.likeness(dialog, signature, (*dialog.requests[turn], turn)) > 0
+            return shared.likeness(dialog, signature, turn) > 0
         if state.goals:
-            evidence = RowEvidence(self.results, state)
-            return evidence.is_needed(evidence.near)
+            return state.is_served_from(self.results, dialog.near_rows[self.results.table])
         if not signature.slots:
             return True
         for terms in _telling(dialog, self.results).get(turn, ()):
@@ -75,23 +75,32 @@ class Reads:
     def follow(
         self, state: DialogState, pointer: Pointer, call: Call, also: Sequence[Call], teaching: bool
     ) -> Candidate:
-        return self._candidate(pointer.follow(self._start(state), call, also, teaching))
+        return self._candidate(pointer.follow(self._start(state), call, also, teaching), self._of_tool(state))
 
-    def _candidate(self, context: Context) -> Candidate:
-        signature, state, rows = self.signature, context.state, context.evidence
-        dialog, turn = state.dialog, state.turn
-        features = shared.of_step(state, signature)
+    def _of_tool(self, state: DialogState) -> Features:
+        """The features that no argument changes."""
+        dialog, turn, table = state.dialog, state.turn, self.signature.binding.table
+        features = shared.of_step(state, self.signature)
+        features["tool_named"] = log1p(shared.likeness(dialog, self.signature, turn))
+        if not table:
+            return features | {"no_table": 1}
+        for at in (*dialog.requests[turn], turn):
+            if (table, TABLE) in dialog.transcript.texts[at].headers:
+                features["table_named"] = 1
+        return features
+
+    def _candidate(self, context: Context, features: Features) -> Candidate:
+        signature, dialog, results = self.signature, context.state.dialog, context.results
         shared.add_arguments(features, context)
-        features["tool_named"] = log1p(shared.likeness(dialog, signature, (*dialog.requests[turn], turn)))
-        if not rows:
-            features["no_table"] = 1
+        if not results:
             groups: Groups = "call", "call read", "call unshown", signature.name
             return Candidate(signature, context.call(), context.pointed, groups, features)
-        records = [rows.record(number, context.fields) for number in rows.read(context.rows)]
-        result = records[0] if len(records) == 1 else merged(records)
-        _add_result(features, context, result)
-        explains = add_explained(features, context, result)
-        is_shown = features.get("explains", 0.0) > log1p(TELLING)
+        read = dialog.read(results.table, context.rows)
+        records = [results.record(number, dialog.scope, context.fields) for number in read]
+        result, own = records[0] if len(records) == 1 else merged(records), own_terms(context)
+        _add_result(features, context, result, own)
+        explains = add_explained(features, context.state, result, own)
+        is_shown = features.get("explains", 0.0) > SHOWN
         evidence = "call needed" if features.get("needed") else "call shown" if is_shown else "call unshown"
         groups = "call", "call read", evidence, *["call induced"] * signature.tool.induced, signature.name
         return Candidate(signature, context.call(), context.pointed, groups, features, result, explains)
@@ -102,7 +111,7 @@ def _telling(dialog: AnalysedDialog, results: Results) -> Mapping[int, Sequence[
     """By turn, the terms of each near record that holds much of what the reply is first to say."""
     first, found = dialog.first_term, dict[int, list[Weighted]]()
     for number in dialog.near_rows[results.table]:
-        terms, worths = results.record(number, dialog.transcript.dialog.id).terms, dict[int, float]()
+        terms, worths = results.record(number, dialog.scope, None).terms, dict[int, float]()
         for term in terms.keys() & first.keys():
             worths[first[term]] = worths.get(first[term], 0.0) + terms[term]
         for turn, worth in worths.items():
@@ -111,25 +120,34 @@ def _telling(dialog: AnalysedDialog, results: Results) -> Mapping[int, Sequence[
     return found
 
 
-def add_explained(features: Features, context: Context, result: Result) -> Weighted:
-    """What a result explains of the reply, other than its own arguments. Returns that with them."""
-    state, terms = context.state, result.terms
-    dialog, turn = state.dialog, state.turn
-    explains = {term: terms[term] for term in sorted(terms.keys() & state.fresh)}
-    if explains:
-        own = _own_terms(context)
-        if fresh := {term: worth for term, worth in explains.items() if term not in own}:
-            total, surprise = sum(fresh.values()), fsum(map(dialog.records.counts.surprise, state.news))
-            features["explains"] = log1p(total)
-            features["explains_surely"] = max(fresh.values()) / 3
-            features["explains_together"] = log1p(dialog.messages[turn].match(fresh).score)
-            features["explains_amounts"] = log1p(sum([fresh[term] for term in fresh if term[-1].isdigit()]))
-            features["explains_much"] = min(MUCH, total) / MUCH
-            features["explains_share"] = total / (1 + surprise)
+@per_dialog
+def _codes_first_said(dialog: AnalysedDialog) -> Mapping[int, Sequence[Key]]:
+    found: dict[int, list[Key]] = {}
+    for key, at in dialog.first_key.items():
+        if CODED.search(key[1]):
+            found.setdefault(at, []).append(key)
+    return found
+
+
+def add_explained(features: Features, state: DialogState, result: Result, own: set[str]) -> Weighted:
+    """What a result explains of the reply, other than its `own` terms. Returns that with them."""
+    explains, fresh, total, amounts = {}, {}, 0.0, 0.0
+    for term in sorted(result.terms.keys() & state.fresh):
+        worth = explains[term] = result.terms[term]
+        if term not in own:
+            fresh[term] = worth
+            total, amounts = total + worth, amounts + worth * term[-1].isdigit()
+    if fresh:
+        features["explains"] = log1p(total)
+        features["explains_surely"] = max(fresh.values()) / 3
+        features["explains_together"] = log1p(state.dialog.messages[state.turn].match(fresh).score)
+        features["explains_amounts"] = log1p(amounts)
+        features["explains_much"] = min(MUCH, total) / MUCH
+        features["explains_share"] = total / (1 + state.surprise)
     return explains
 
 
-def _own_terms(context: Context) -> set[str]:
+def own_terms(context: Context) -> set[str]:
     """The arguments' terms, if they were there to be repeated."""
     state, found = context.state, set[str]()
     for one in context.values:
@@ -174,7 +192,7 @@ def _is_unnamed(dialog: AnalysedDialog, row: Row, turn: int) -> bool:
     return bool(terms) and all(dialog.first_term.get(term, turn + 1) > turn for term in terms)
 
 
-def _add_result(features: Features, context: Context, result: Result) -> None:
+def _add_result(features: Features, context: Context, result: Result, repeated: set[str]) -> None:
     state, table, values = context.state, str(context.signature.binding.table), context.values
     dialog, records, turn, reply = (
         state.dialog,
@@ -186,7 +204,6 @@ def _add_result(features: Features, context: Context, result: Result) -> None:
     given, just = _add_sources(features, context)
     coded = bool(just) and any(one.key and CODED.search(one.cell) for one in just)
     own = [one.option.key for one in values]
-    unknown = [key for key in result.keys if key not in state.keys]
     verifying = bool(size) and _is_verifying(state, table)
     features["identity_follows" if verifying else "code_just_given"] = verifying or coded
     if not size:
@@ -195,30 +212,27 @@ def _add_result(features: Features, context: Context, result: Result) -> None:
         features["empty_and_failed"] = bool(just) and ("failed" in reply.acts or "no" in reply.acts)
     else:
         features["found_and_denied"] = "failed" in reply.acts
-        features["nothing_new"] = result.terms.keys() - state.terms <= _own_terms(context)
+        features["nothing_new"] = result.terms.keys() - repeated <= state.terms
     if size > 1:
         referring = dict(records.parents[table])
         owned = any(one.slot.place and one.slot.place[1] in referring for one in values)
         features["result_size"] = log(max(1, size / OWNED if owned else size))
         features["counted"] = any(amount.value == size for amount in reply.text.amounts)
     elif size and given == len(values) > 0 and not verifying:
+        unknown = result.keys.keys() - state.keys.keys()
         features["gives_id"] = any(key not in own and len(records.alike(key[0])) > 1 for key in unknown)
         features["key_just_given" if coded or given > 1 else "name_just_given"] = bool(just)
     if state.goals and state.unfetchable.isdisjoint(own):
-        features["needed"] = any(key in result.keys and key not in own for key in state.needs)
-    if reply.text.mentions or reply.text.codes:
-        features["explains_id"] = any(
-            dialog.first_key.get(key) == turn and CODED.search(key[1]) for key in unknown
-        )
+        features["needed"] = state.goals[-1] in result.keys and state.goals[-1] not in own
+    for key in _codes_first_said(dialog).get(turn, ()) if reply.text.mentions or reply.text.codes else ():
+        if key in result.keys and key not in state.keys:
+            features["explains_id"] = 1
     if main := [row for row in result.rows if row[0] == table]:
         features["retrieved_already"] = state.rows.issuperset(main)
         if len(main) == 1 and not given and "tool_again_this_turn" in features:
             features["further_row_unnamed"] = _is_unnamed(dialog, main[0], turn)
     if context.rows and (context.signature.optional or len(values) < len(context.pointed)):
         _add_details(features, context, context.rows)
-    for at in (*dialog.requests[turn], turn):
-        if (table, TABLE) in dialog.transcript.texts[at].headers:
-            features["table_named"] = 1
 
 
 def _add_sources(features: Features, context: Context) -> tuple[int, list[Option]]:
@@ -240,9 +254,7 @@ def _add_sources(features: Features, context: Context) -> tuple[int, list[Option
             for at in dialog.questions[turn]:
                 if not dialog.messages[at].at.keys().isdisjoint(one.slot.named):
                     features["asked_for"] = 1
-        elif (
-            option.key and option.first_said > turn and not any(dialog.near[row].tied for row in option.rows)
-        ):
+        elif option.key and option.first_said > turn and not option.tied:
             features["untied"] = (
                 len(dialog.records.kb.tables[str(context.signature.binding.table)]) > SMALL_TABLE
             )

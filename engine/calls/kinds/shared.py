@@ -1,12 +1,12 @@
 """Features that calls of every kind have: how the exchange goes, and what has been called before."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import fsum, log, log1p
 
 from engine.calls.analysis import AnalysedDialog, Talk, per_dialog
 from engine.calls.arguments.context import Context
-from engine.calls.options import OPEN, TOLD, places_in
+from engine.calls.options import NEVER, OPEN, TOLD, places_in
 from engine.calls.slots import Signature
 from engine.calls.state import DialogState, Pointed
 from engine.calls.terms import LogCounts, count_terms
@@ -75,21 +75,20 @@ def count_logs(talks: Sequence[Talk]) -> LogCounts:
     )
 
 
-def likeness(dialog: AnalysedDialog, signature: Signature, messages: Iterable[int]) -> float:
-    """How much of the tool's name and description the messages say."""
+def likeness(dialog: AnalysedDialog, signature: Signature, turn: int) -> float:
+    """How much of the tool's name and description the exchange says."""
     said: set[str] = set()
-    for at in messages:
+    for at in (*dialog.requests[turn], turn):
         said |= signature.terms.keys() & dialog.messages[at].at.keys()
     return fsum(map(signature.terms.__getitem__, said))
 
 
 def of_step(state: DialogState, signature: Signature) -> Features:
-    """The exchange's features, and those of the calls so far. A candidate adds its own to them."""
+    """The exchange's features, and those of the calls so far. A tool's candidates add their own to them."""
     taken, turn = state.taken, state.turn
     features = exchange(state.dialog, turn).copy()
-    features["further_read" if taken else "first_call"] = not signature.writes and (
-        not taken or bool(state.made)
-    )
+    if not signature.writes and (state.made or not taken):
+        features["further_read" if taken else "first_call"] = 1
     if "after_holding" in features and not (taken and taken[-1].call.turn >= turn - 1):
         features["holding_unexplained"] = 1
     for one in taken:
@@ -131,15 +130,19 @@ def add_arguments(features: Features, context: Context) -> None:
 def _add_value(features: Features, state: DialogState, pointed: Pointed, share: float) -> None:
     """`share` is the value's among the call's."""
     dialog, turn, option = state.dialog, state.turn, pointed.option
-    said = [one.message for one in option.occurrences if one.quality > TOLD.quality and one.message <= turn]
-    if any(map(dialog.by_customer.__getitem__, said)):
+    first, by_customer, in_reply = NEVER, False, False
+    for at, _, _, quality, _, _ in option.occurrences:
+        if quality > TOLD.quality and at <= turn:
+            first, by_customer, in_reply = min(first, at), by_customer or dialog.by_customer[at], at == turn
+    if by_customer:
         features["arguments_by_customer"] = features.get("arguments_by_customer", 0.0) + share
-    if turn in said:
+    if in_reply:
         features["arguments_in_reply"] = features.get("arguments_in_reply", 0.0) + share
-    if not said and not option.key and not option.member:
+    if first < NEVER or option.key:
+        if option.text not in state.uses and places_in(dialog, option, dialog.requests[turn], TOLD):
+            features["new_argument_in_request"] = 1
+    elif not option.member:
         features["argument_unsaid"] = 1
-    if option.text not in state.uses and places_in(dialog, option, dialog.requests[turn], TOLD):
-        features["new_argument_in_request"] = 1
     if option.corrected:
         earlier = [one for one in option.occurrences if one.message < turn]
         if earlier and earlier[-1] in option.corrected:
@@ -148,9 +151,9 @@ def _add_value(features: Features, state: DialogState, pointed: Pointed, share: 
         features["argument_logged"] = 1
     if option.key in state.unfetchable:
         features["argument_unfetched"] = 1
-    if not state.is_sourced(option):
+    if givers := state.givers(option):
         features["argument_unsourced"] = 1
-        if said and said[0] == turn:
+        if first == turn:
             features["argument_from_reply"] = 1
-        if state.is_out_of_reach(pointed.slot, option):
+        if givers == {pointed.slot.tool}:
             features["argument_out_of_reach"] = 1

@@ -10,7 +10,7 @@ from engine.calls.analysis import AnalysedDialog, per_dialog
 from engine.calls.arguments.context import Context
 from engine.calls.arguments.pointer import Pointer
 from engine.calls.kinds import shared
-from engine.calls.kinds.reads import add_explained
+from engine.calls.kinds.reads import add_explained, own_terms
 from engine.calls.results import Results
 from engine.calls.slots import Signature
 from engine.calls.state import Candidate, DialogState
@@ -66,10 +66,10 @@ class TextSearches:
     def _candidate(self, context: Context, number: int) -> Candidate:
         state, signature = context.state, self.signature
         dialog, kb = state.dialog, state.dialog.records.kb
-        result = self.results.record(number, dialog.transcript.dialog.id)
+        result = self.results.record(number, dialog.scope, None)
         features = shared.of_step(state, signature)
         features.pop("further_read", None)  # an article is read beside a record
-        explains = add_explained(features, context, result)
+        explains = add_explained(features, state, result, own_terms(context))
         for name, likeness in self._windows(state).items():
             own = likeness.get(number, 0.0)
             features["like"] = features.get("like", 0.0) + own**0.5

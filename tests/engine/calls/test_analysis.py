@@ -24,7 +24,7 @@ def test_a_message_matches_best_the_row_that_it_speaks_of():
 
 def test_a_record_has_its_linked_rows_its_ids_and_its_amounts_as_people_say_them():
     order, calls = ORDERS[27], model().calls
-    rows, terms, keys = calls.decoder.proposers["get_order"].results.record(27, "new")
+    rows, terms, keys = calls.decoder.proposers["get_order"].results.record(27, "", None)
     assert rows == [("orders", 27), *(("order_items", number) for number in (81, 82, 83))]
     assert {"lamp", str(int(order["total_cents"]) / 100)} <= terms.keys()
     assert calls.desk.records.key(("orders", "customer_id"), PEOPLE[27]["customer_id"]) in keys
