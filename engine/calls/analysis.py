@@ -2,9 +2,9 @@
 there.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from math import log
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
@@ -12,7 +12,7 @@ from engine.calls.records import MOST_ROWS, SMALL_ID, Key, Records, Row
 from engine.calls.terms import Match, MessageTerms
 from engine.turns.headers import TABLE, Place
 from engine.turns.reader import Transcript
-from engine.turns.rowsets import NO_ROWS, Rowset
+from engine.turns.rowsets import Rowset
 from kbs.cells import ORDERED, fold
 from kbs.linking import Mention
 
@@ -26,8 +26,8 @@ ENOUGH = 2.0  # nats short of telling a table's rows apart
 LOOKED_BACK = 4  # messages
 FEW_WORDS = 2
 NAMED_WITHIN = 2  # tokens
-Worths = dict[str, dict[int, float]]
-"""By column, the rows whose cell was said, each with the nats of that."""
+Holders = tuple[str, Rowset, float]
+"""A column, the rows that have some value in it, and the nats of saying that."""
 Asked = ParamSpec("Asked")
 Answer = TypeVar("Answer")
 
@@ -189,8 +189,7 @@ class AnalysedDialog(Talk):
                 tables.setdefault(m.table, {}).setdefault((m.column, m.value), m)
         for table, mentions in tables.items():
             size = len(self.scopes.get(table, records.kb.tables[table]))
-            worths: Worths = {}
-            candidates: dict[int, float] = {}
+            said: list[Holders] = []
             for (column, value), m in mentions.items():
                 is_key = records.is_key((table, column))
                 if is_key and self._is_any_number(at, m):
@@ -199,28 +198,28 @@ class AnalysedDialog(Talk):
                 if is_key and len(rows) == 1 and m in text.plain:
                     yield [(table, rows[0])], True
                 elif 0 < len(rows) <= (MOST_SEEDS if m.how == "number" else MOST_SHARING):
-                    holders = dict.fromkeys(rows.to_array(), log(size / len(rows)))
-                    worths.setdefault(column, {}).update(holders)
-                    candidates |= holders
-            if candidates:
-                yield self._likeliest(table, at, worths, candidates, log(size))
+                    said.append((column, rows, log(size / len(rows))))
+            if said:
+                yield self._likeliest(table, at, said, log(size))
 
     def _likeliest(
-        self, table: str, at: int, worths: Worths, candidates: Collection[int], needed: float
+        self, table: str, at: int, said: Sequence[Holders], needed: float
     ) -> tuple[list[Row], bool]:
         records, size = self.records, len(self.records.kb.tables[table])
-        earlier = {
-            (m.column, m.value): None
+        candidates = Rowset.union(*[rows for _, rows, _ in said])
+        earlier: list[Holders] = [
+            (m.column, shared, log(size / len(rows)))
             for text in self.transcript.texts[max(0, at - LOOKED_BACK) : at]
             for m in text.plain
             if m.table == table and m.how not in ("piece", "number")
-        }
-        among = Rowset(candidates) if earlier else NO_ROWS
-        for column, value in earlier:
-            rows = records.holding((table, column), value)
-            if shared := rows & among:
-                worths[column] = dict.fromkeys(shared, log(size / len(rows))) | worths.get(column, {})
-        totals = dict.fromkeys(candidates, 0.0)
+            if (shared := (rows := records.holding((table, m.column), m.value)) & candidates)
+        ]
+        if sum([worth for _, _, worth in (*said, *earlier)]) <= needed - ENOUGH:
+            return [], False
+        worths: dict[str, dict[int, float]] = {column: {} for column, _, _ in said}
+        for column, rows, worth in (*reversed(earlier), *said):
+            worths.setdefault(column, {}).update(zip(rows.to_array(), repeat(worth)))
+        totals = dict.fromkeys(chain.from_iterable([rows.to_array() for _, rows, _ in said]), 0.0)
         for holders in worths.values():
             for number, worth in holders.items():
                 totals[number] += worth

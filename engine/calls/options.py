@@ -121,7 +121,7 @@ def _holders(dialog: AnalysedDialog, place: Place) -> dict[str, list[Row]]:
     """The near rows of a column's table, by their values."""
     found: dict[str, list[Row]] = {}
     for number in dialog.near_rows[place[0]]:
-        for value in dialog.records.values(place, number):
+        for value in dialog.records.cells.values(*place, number):
             found.setdefault(value, []).append((place[0], number))
     return found
 

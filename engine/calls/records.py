@@ -10,7 +10,6 @@ from math import sqrt
 import numpy as np
 
 from engine.calls.terms import (
-    CONCEPT,
     LogCounts,
     Weighted,
     cell_term,
@@ -67,12 +66,6 @@ class Records:
             link.table: link.column for link in self.kb.links if (link.target, link.key) == (None, "id")
         }
         self.children, self.people = self._children(tools), people(self.kb)
-        # In these columns a cell is one value, whose terms are the same however it is spelled.
-        self._plain = {
-            table: {name for name, one in columns.items() if one.kind != "list" and one.distinct > MOST_CODES}
-            - {name for its, name in cells.structured if its == table}
-            for table, columns in self.kb.profiles.items()
-        }
         self._naming_columns = cache(self._find_naming_columns)
         self._largest = cache(lambda place: float(np.nanmax([0.0, *self.kb.index(*place).magnitudes])))
         self.fetchable: dict[Place, set[str]] = {}
@@ -87,7 +80,6 @@ class Records:
         self.terms = lru_cache(CACHED)(self._terms)
         self.naming = lru_cache(CACHED)(self._naming)
         self.keys = lru_cache(CACHED)(self._keys)
-        self.values = lru_cache(CACHED)(lambda place, number: tuple(cells.values(*place, number)))
         self.statuses = lru_cache(CACHED)(self._statuses)
         self.word_surprise = lru_cache(CACHED)(lambda word: counts.surprise(term_of(word, language)))
         self.amounts = lru_cache(CACHED)(self._amounts)
@@ -110,7 +102,7 @@ class Records:
     def _holding(self, place: Place, value: str) -> Rowset:
         if place in self.cells.structured:
             return self.meeting(place[0], self.cells.condition(*place, value))
-        return Rowset(self.cells.rows(*place, value))
+        return Rowset(self.cells.rows(*place, value), optimize=False)
 
     def _meeting(self, table: str, condition: Condition) -> Rowset:
         return Rowset(self.kb.rows(Query.of(table, condition)).tolist())
@@ -175,15 +167,14 @@ class Records:
         return {place[1]: size / self.kb.scale(*place) for place, size in sizes if size}
 
     def _terms(self, row: Row, columns: tuple[str, ...] | None) -> Weighted:
-        (table, number), found = row, dict[str, float]()
-        cells, plain = self.kb.tables[table].cells, self._plain[table]
+        (table, number), scoping = row, self.scoping.get(row[0])
+        found: dict[str, float] = {}
         for column in self.kb.profiles[table] if columns is None else columns:
-            if column == self.scoping.get(table) or not (cell := cells[column][number]):
-                continue
-            for value in (cell,) if column in plain else self.cells.values(table, column, number):
-                for term, worth in self.cell_terms((table, column), value).items():
-                    if term not in found or worth > found[term]:
-                        found[term] = worth
+            for value in self.cells.values(table, column, number) if column != scoping else ():
+                terms = self.cell_terms((table, column), value)
+                if not found.keys().isdisjoint(terms):
+                    terms = {term: max(worth, found.get(term, 0.0)) for term, worth in terms.items()}
+                found |= terms
         return found
 
     def _naming(self, row: Row) -> Weighted:
@@ -244,12 +235,11 @@ class Records:
         return (index.size_of(cell) or 0.0) <= WIDER * (1 + self._largest(place))
 
     def worded(self, phrase: str) -> Weighted:
-        said = phrase_terms(phrase, self.language)
+        said, surprise, found = phrase_terms(phrase, self.language), self.counts.surprise, {}
         share = PARAPHRASED if len(said) > LONG_CELL else 1 / sqrt(max(1, len(said)))
         floor = LEAST_WORTH if len(said) <= SHORT_CELL else 0.0
-        return {
-            term: share * max(floor, self.counts.surprise(term)) * (BY_CONCEPT if term[0] == CONCEPT else 1)
-            for terms in said
-            for term in terms
-            if term[0] != CONCEPT or len(said) <= SHORT_CELL
-        }
+        for term, *concepts in said:
+            found[term] = share * max(floor, surprise(term))
+            for concept in concepts if floor else ():
+                found[concept] = share * max(floor, surprise(concept)) * BY_CONCEPT
+        return found

@@ -98,6 +98,7 @@ def spans(dialog: AnalysedDialog, slot: Slot) -> Iterator[tuple[str, Occurrence]
             yield said, Occurrence(at, first, last)
 
 
+@per_dialog
 def _is_name(dialog: AnalysedDialog, at: int, first: int, last: int) -> bool:
     """A capital at a sentence's start marks no name, unless the word is rare or another capital follows."""
     message, small = dialog.messages[at], stop_words(dialog.records.language)

@@ -81,19 +81,25 @@ def _glued(left: str, right: str, gap: str) -> str | None:
 def phrase_terms(phrase: str, language: str) -> list[tuple[str, ...]]:
     """For each word of a name, a code or a short cell: its term, and the concepts that it stands for."""
     said = words(apart := spaced(phrase))
-    found = [[term_of(word, language)] for word in said if word != "?"]
-    for act in acts(said, language) if len(found) == len(said) else ():
-        found[act.first].append(CONCEPT + act.name)
-    may_glue = len(found) == len(said) and any(map(_glued, said, said[1:], repeat("")))
-    tokens = tokenize(apart) if may_glue and not phrase.isalpha() else ()
-    for place in range(1, len(tokens)):
+    found: list[tuple[str, ...]] = [(term_of(word, language),) for word in said if word != "?"]
+    if len(found) < len(said):
+        return found
+    for act in _acts(tuple(["99" if len(word) > 1 and word.isdigit() else word for word in said]), language):
+        found[act.first] += (CONCEPT + act.name,)
+    if phrase.isalpha() or not any(map(_glued, said, said[1:], repeat(""))):
+        return found
+    for place, token in enumerate(tokenize(apart)):
         if (
-            found[place - 1]
-            and (glued := _glued(said[place - 1], said[place], tokens[place].gap))
-            and not tokens[place].gap
+            place
+            and found[place - 1]
+            and not token.gap
+            and (glued := _glued(said[place - 1], said[place], ""))
         ):
-            found[place - 1], found[place] = [glued], []
-    return [tuple(terms) for terms in found if terms]
+            found[place - 1], found[place] = (glued,), ()
+    return list(filter(None, found))
+
+
+_acts = lru_cache(20_000)(acts)  # many cells differ only in their numbers
 
 
 class Match(NamedTuple):

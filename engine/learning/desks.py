@@ -14,17 +14,17 @@ from engine.calls.confidence import doubts
 from engine.calls.decoder import Decoded
 from engine.calls.desk import Desk
 from engine.calls.kinds.shared import count_logs
-from engine.calls.ledger import ledger
-from engine.calls.model import AdaptedCalls, shipped_prior
+from engine.calls.ledger import Ledger, ledger
+from engine.calls.model import AdaptedCalls, CallModel, shipped_prior
 from engine.calls.terms import TermReader
-from engine.calls.weights import GroupedWeights
+from engine.calls.weights import GroupedWeights, Groups
 from engine.desk_model import AdaptedDesk, DeskModel, only, unpack
 from engine.dialogs import Dialog, Teaching
-from engine.factors import dot, sigmoid
+from engine.factors import Features, dot, sigmoid
 from engine.learning import codes, induction
 from engine.learning.calls import Labelled, fit_labels
 from engine.learning.opinions import Opined, measure_beliefs, verified
-from engine.learning.positions import exchanges, fit_position, may_be_silent
+from engine.learning.positions import Exchange, exchanges, fit_position, may_be_silent
 from engine.learning.shapes import find_shapes, is_fetched
 from engine.predictions import Phrase
 from engine.progress import Progress, Step
@@ -35,7 +35,7 @@ from engine.search.model import SearchModel, finders
 from engine.search.prior import Prior, shipped
 from engine.settings import Settings
 from engine.turns.reader import TRAINING_TEXTS, Reader
-from engine.workers import seldom_collecting
+from engine.workers import map_batches, seldom_collecting
 from kbs.errors import AnnotatorError
 from kbs.knowledge import KnowledgeBase
 from kbs.languages import find_language
@@ -53,6 +53,14 @@ REPORTED_EVERY = 25  # dialogs
 class Priors(NamedTuple):
     searches: Prior
     calls: GroupedWeights
+
+
+class Observed(NamedTuple):
+    """What training keeps of a decoded dialog. `calls` has each one's tool, and its doubts."""
+
+    exchanges: Sequence[Exchange]
+    calls: Sequence[tuple[str, Groups, Features]]
+    ledger: Ledger
 
 
 def shipped_priors() -> Priors:
@@ -274,24 +282,32 @@ def _adapted(
     labelled = _labelled(model, dialogs, teaching)
     opinions = [opened(one) for one in undecided if one.opinion is not None]
     calls = calls.having(beliefs=measure_beliefs(calls, opinions, labelled))
-    calls, followed = fit_labels(calls, [*labelled, *verified(calls, opinions)])
+    calls, followed = fit_labels(calls, [*labelled, *verified(calls, opinions, model.workers)])
     learns = bool(followed) or may_be_silent(calls) or not model.kb.tools
     unopined = [one for one in undecided if one.opinion is None]
     others = _sample(unopined if unopined or followed else undecided, ROUND * learns, settings.seed)
-    others, found = others[: min(MOST, settings.sample)], list[Decoded]()
-    for place, dialog in enumerate(others):
-        if place % REPORTED_EVERY == 0:
-            progress(0.9 * place / len(others))
-        found.append(calls.decode(*opened(dialog)))
+    others = others[: min(MOST, settings.sample)]
+
+    def observed(batch: Sequence[Dialog]) -> list[Observed]:
+        return [_observed(calls.decode(*one), calls, labelled=False) for one in list(map(opened, batch))]
+
+    seen: list[Observed] = []
+    for one in map_batches(observed, others, model.workers):
+        if len(seen) % REPORTED_EVERY == 0:
+            progress(0.9 * len(seen) / len(others))
+        seen.append(one)
+    seen += [_observed(one, calls, labelled=True) for one in followed]
     if settings.position_classifier:
-        seen = [e for one in found for e in exchanges(one, calls, labelled=False)]
-        seen += [e for one in followed for e in exchanges(one, calls, labelled=True)]
-        calls = calls.having(position=fit_position(seen, calls))
+        calls = calls.having(position=fit_position([e for one in seen for e in one.exchanges], calls))
     # What has been learned from the opinions fills their blanks better.
-    calls, _ = fit_labels(calls, [*labelled, *verified(calls, opinions)])
-    agreement = _agreement([*found, *followed])
-    model = model.having(replace(model.adapted, calls=calls.adapted, agreement=agreement))
-    return model if model.kb.tools else _with_earned_tools(model, [*found, *followed], teaching)
+    calls, _ = fit_labels(calls, [*labelled, *verified(calls, opinions, model.workers)])
+    model = model.having(replace(model.adapted, calls=calls.adapted, agreement=_agreement(seen)))
+    return model if model.kb.tools else _with_earned_tools(model, seen, teaching)
+
+
+def _observed(decoded: Decoded, model: CallModel, labelled: bool) -> Observed:
+    calls = [(taken.call.tool, groups, features) for _, taken, groups, features in doubts(decoded)]
+    return Observed(exchanges(decoded, model, labelled), calls, ledger(decoded.state))
 
 
 def _entered(teaching: Teaching, kb: KnowledgeBase, catalogues: Sequence[str]) -> set[induction.Shape]:
@@ -301,12 +317,12 @@ def _entered(teaching: Teaching, kb: KnowledgeBase, catalogues: Sequence[str]) -
     return {shape.of_record(kb) for shape in shapes}
 
 
-def _with_earned_tools(model: DeskModel, found: Sequence[Decoded], teaching: Teaching) -> DeskModel:
+def _with_earned_tools(model: DeskModel, seen: Sequence[Observed], teaching: Teaching) -> DeskModel:
     """Without the induced tools that the decoder does not call."""
     assert model.calls
     weights, calls = model.calls.decoder.weights, defaultdict[str, float](float)
-    for _, taken, groups, features in (doubt for decoded in found for doubt in doubts(decoded)):
-        calls[taken.call.tool] += sigmoid(dot(weights.of(groups), features))
+    for name, groups, features in (call for one in seen for call in one.calls):
+        calls[name] += sigmoid(dot(weights.of(groups), features))
     entered = [
         induction.tool_of(one, model.kb) for one in _entered(teaching, model.kb, model.adapted.catalogues)
     ]
@@ -315,10 +331,10 @@ def _with_earned_tools(model: DeskModel, found: Sequence[Decoded], teaching: Tea
     return model.having(replace(model.adapted, tools=tools))
 
 
-def _agreement(found: Sequence[Decoded]) -> Agreement:
-    books = [ledger(one.state) for one in found]
+def _agreement(seen: Sequence[Observed]) -> Agreement:
+    books = [one.ledger for one in seen]
     unexplained = Counter(line.text for book in books for line in book.unexplained if line.side == "agent")
     explained = sum(len(book.entities) for book in books)
     commonest = tuple(text for text, times in unexplained.most_common(COMMONEST) if times > 1)
-    rate = sum(len(one.state.taken) for one in found) / max(1, len(found))
+    rate = sum(len(one.calls) for one in seen) / max(1, len(seen))
     return Agreement(0.0, unexplained.total() / max(1, explained + unexplained.total()), rate, commonest)

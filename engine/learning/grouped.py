@@ -12,10 +12,11 @@ PART = "\n"
 
 class GroupedChoices(Choices):
     def teach(self, alternatives: Sequence[Alternative]) -> None:
-        self.add(
-            ({f"{PART.join(groups)}{PART}{name}": value for name, value in features.items() if value}, right)
-            for groups, features, right in alternatives
-        )
+        found = []
+        for groups, features, right in alternatives:
+            prefix = PART.join(groups) + PART
+            found.append(({prefix + name: value for name, value in features.items() if value}, right))
+        self.add(found)
 
 
 def fit_groups(

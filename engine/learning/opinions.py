@@ -8,10 +8,11 @@ from statistics import fmean
 from engine.calls.analysis import AnalysedDialog
 from engine.calls.kinds.reads import TELLING
 from engine.calls.model import UNMEASURED, CallModel
-from engine.calls.opinions import NEARBY
+from engine.calls.opinions import NEARBY, Opinion
 from engine.calls.slots import canonical
 from engine.calls.state import Candidate
 from engine.learning.calls import Labelled
+from engine.workers import map_batches
 from kbs.tools import Call
 
 PLAUSIBLE = -3.5  # the decoder's own log odds, from which a call is borne out
@@ -120,25 +121,31 @@ def _is_doubted(taken: Candidate) -> bool:
     )
 
 
-def verified(model: CallModel, opinions: Sequence[Opined]) -> Iterator[Labelled]:
+def verified(model: CallModel, opinions: Sequence[Opined], workers: int | None) -> Iterator[Labelled]:
     """The believed opinions as the tables complete them. What is in doubt is unknown, and teaches nothing."""
-    for dialog, given in opinions:
-        opinion = model.opinion(dialog, given)
-        if opinion and opinion.reliance:
-            decoded = model.decoder.decode(dialog, model.context(dialog, given, opinion=opinion))
-            calls = [replace(call, optional=True) for call in opinion.pending]
-            for step in decoded.steps:
-                if taken := step.taken:
-                    said = taken.opinion.arguments if taken.opinion else {}
-                    unsure = {
-                        one.slot.path[0]
-                        for one in taken.pointed
-                        if one.slot.path[0] in taken.call.arguments
-                        and (
-                            one.slot.sort == "prose"
-                            or (said.get(one.slot.path[0]) is None and one.chance < SURE)
-                        )
-                    }
-                    known = (taken.opinion or step.implied or taken.search) and not _is_doubted(taken)
-                    calls.append(replace(taken.call, optional=not known, loose=tuple(sorted(unsure))))
-            yield Labelled(dialog, calls, opinion.reads_only, WORTH * opinion.reliance)
+    read = ((dialog, given, model.opinion(dialog, given)) for dialog, given in opinions)
+    believed = [(dialog, given, opinion) for dialog, given, opinion in read if opinion and opinion.reliance]
+    completed = map_batches(
+        lambda batch: [_completed(model, *believed[n]) for n in batch], range(len(believed)), workers
+    )
+    for calls, (dialog, _, opinion) in zip(completed, believed, strict=True):
+        yield Labelled(dialog, calls, opinion.reads_only, WORTH * opinion.reliance)
+
+
+def _completed(
+    model: CallModel, dialog: AnalysedDialog, given: Sequence[Call], opinion: Opinion
+) -> list[Call]:
+    steps = model.decoder.decode(dialog, model.context(dialog, given, opinion=opinion)).steps
+    calls = [replace(call, optional=True) for call in opinion.pending]
+    for step in steps:
+        if taken := step.taken:
+            said = taken.opinion.arguments if taken.opinion else {}
+            unsure = {
+                one.slot.path[0]
+                for one in taken.pointed
+                if one.slot.path[0] in taken.call.arguments
+                and (one.slot.sort == "prose" or (said.get(one.slot.path[0]) is None and one.chance < SURE))
+            }
+            known = (taken.opinion or step.implied or taken.search) and not _is_doubted(taken)
+            calls.append(replace(taken.call, optional=not known, loose=tuple(sorted(unsure))))
+    return calls

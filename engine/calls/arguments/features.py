@@ -43,15 +43,15 @@ them.
 class SlotEvidence:
     """One slot's options in one dialog, with what each message says of them.
 
-    `said` has their occurrences by message, and `logged` the ids that are keys of the log. `first_wished` is
-    the first message in which the customer gives one.
+    `said` has their occurrences by message, and `logged` the ids that are keys of the log. `since` is the
+    first message at which there is an option, and `first_wished` the first in which the customer gives one.
     """
 
     def __init__(self, dialog: AnalysedDialog, slot: Slot, options: Sequence[Option]) -> None:
         self.dialog, self.slot, self.options = dialog, slot, options
         self.said: dict[int, list[tuple[Occurrence, Option]]] = {}
         self.logged = {one.text for one in options if one.logged and one.key}
-        self.first_wished = NEVER
+        self.since, self.first_wished = min([one.since for one in options], default=NEVER), NEVER
         self._owners: dict[Row, list[Option]] = {}
         may_be_wished = slot.sort != "prose" and slot.binding.role != "commit"
         for option in options:

@@ -110,9 +110,12 @@ class Pointer:
 
     def fill(self, start: Context, width: int, whole: bool = False) -> list[Context]:
         """The likeliest ways to fill a tool's slots, by beam search. With `whole`, those with no gap."""
-        beam = [start]
+        beam, turn = [start], start.state.turn
+        for slot in start.signature.slots if whole else ():
+            if slot.required and slot.place and not slot.listed and self.evidence(slot).since > turn:
+                return []
         for slot in start.signature.slots:
-            if not slot.required and not slot.leader and not self.weighed(slot, start.state.turn):
+            if not slot.required and not slot.leader and not self.weighed(slot, turn):
                 continue
             if slot.listed:
                 beam = [self._listed(slot, context) for context in beam]
