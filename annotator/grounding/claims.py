@@ -165,7 +165,7 @@ class Claims:
         """Whether "it has been cancelled" only tells the state of a record in hand."""
         records = [record for one in self._sources.exchanges for record in _records(one.value)]
         codes = {squashed(one.text) for one in stated_values(sentence) if one.shape == "code"}
-        named = [r for r in records if any(squashed(str(cell)) in codes for cell in r.values())]
+        named = [r for r in records if codes and any(squashed(str(cell)) in codes for cell in r.values())]
         names = {one.name for one in verbs}
         told = {clause.words[one.last] for one in verbs} or set(clause.words)
 

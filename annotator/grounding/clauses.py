@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from annotator.grounding.values import CACHED_TEXTS
@@ -48,6 +48,9 @@ class Reading(NamedTuple):
     invited: Names | None
 
 
+_clause_of = partial(tuple.__new__, Clause)  # a named tuple's own constructor runs in Python
+
+
 def language_of(texts: Iterable[str], usual: str) -> str:
     """A desk has the odd dialog in another language than its `usual` one."""
     text = " ".join(texts)
@@ -82,8 +85,10 @@ def read(text: str, language: str) -> Reading:
             limit = 0 if asks or supposed else unreal
             is_plain = limit == len(said)
             facts = found if is_plain else tuple([one for one in found if one.first < limit]) if limit else ()
-            clauses.append(Clause(part.start(), part.end(), span, said, found, facts, asks, is_plain))
-            every, changes, length = every | named, changes | verbs, length + len(said)
+            clauses.append(_clause_of((*part.span(), span, said, found, facts, asks, is_plain)))
+            length += len(said)
+            if named:
+                every, changes = every | named, changes | verbs
             if asks or "offer" in named:
                 invited, is_question = named | (invited or NO_NAMES), is_question or asks
             if facts and any(one.name == "done" or (one.past and is_action(one)) for one in facts):

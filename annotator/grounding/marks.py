@@ -90,7 +90,7 @@ class Grounder:
         plans = [planned(dialog, self.kb, keeps, False) for dialog in dialogs]
         played = list(map(partial(self.replay.played, abridged=True), dialogs, plans))
         self.read_ahead(dialogs)
-        return [checked.marks for checked in map(self.check, dialogs, played)]
+        return [checked.marks for checked in map(partial(self.check, calls=False), dialogs, played)]
 
     def read_ahead(self, dialogs: Sequence[Annotated]) -> None:
         """Fill the caches that `check` asks. Many texts in a row are read in half the time."""
@@ -101,8 +101,10 @@ class Grounder:
         deque(map(read, texts, repeat(self._language)), 0)
         deque(map(self.rows.names.find, replies), 0)
 
-    def check(self, dialog: Annotated, played: Sequence[Exchange], prompt: str = "") -> Checked:
-        """`prompt` is what the agent is told before the dialog, such as opening hours."""
+    def check(
+        self, dialog: Annotated, played: Sequence[Exchange], prompt: str = "", calls: bool = True
+    ) -> Checked:
+        """`prompt` is what the agent is told first, such as opening hours. The `calls` are checked too."""
         exchanges, keys = whole_chains(played), self._keys_used(dialog, played)
         sources, marks = Sources(self._language), list[Mark]()
         spoken = language_of((message["content"] or "" for message in dialog.messages), self._language)
@@ -122,12 +124,12 @@ class Grounder:
                 continue
             for place in places.get(turn, ()):
                 if not (one := exchanges[place]).refusal:
-                    if not self._is_sourced(one, sources):
+                    if calls and not self._is_sourced(one, sources):
                         exchanges[place] = one._replace(taught=False)
                     sources.read(one)
                 fresh.append(one)
-            found = {one.text: one for one in reversed(list(self._marks(turn, text, fresh, sources, claims)))}
-            marks += reversed(found.values())
+            found = list(self._marks(turn, text, fresh, sources, claims))
+            marks += reversed({one.text: one for one in reversed(found)}.values()) if found else ()
             if fresh and not self._only_waits(text):  # after "one moment", the answer is still to come
                 fresh = []
         return Checked(exchanges, tuple(marks), keys)
@@ -140,11 +142,7 @@ class Grounder:
     def _marks(
         self, turn: int, text: str, fresh: Sequence[Exchange], sources: Sources, claims: Claims
     ) -> Iterator[Mark]:
-        def mark(kind: Kind, said: str, start: int = 0, column: str | None = None) -> Mark:
-            found = re.search(r"[\W_]*".join(map(re.escape, said.split())), text[start:], re.IGNORECASE)
-            start, end = (start + found.start(), start + found.end()) if found else (0, len(text))
-            return Mark(turn, kind, text[start:end][:LONGEST_QUOTE], start, column)
-
+        mark = partial(_mark, turn, text)
         held = [one for one in fresh if not one.refusal]
         if span := claims.unsupported(text, [one for one in held if not one.call.optional]):
             yield mark("action", text[slice(*span)], span[0])
@@ -154,9 +152,9 @@ class Grounder:
             if not sources.has_text(said):
                 was_read = any(one.found and one.found.query.table == table for one in held)
                 yield mark("contradicted" if was_read else "unsourced", said)
-        for value in sources.unaccounted(text, stated_values(text)):
+        for value in sources.unaccounted(text, values) if (values := stated_values(text)) else ():
             yield Mark(turn, "unsourced", value.text, value.start)
-        if any(one.stale for one in held) and not self._only_waits(text):
+        if held and any(one.stale for one in held) and not self._only_waits(text):
             yield Mark(turn, "stale", text[:LONGEST_QUOTE])
         if len(held) < len(fresh) and text.strip():
             yield Mark(turn, "incomplete", text[:LONGEST_QUOTE])
@@ -180,7 +178,7 @@ class Grounder:
 
     def _keys_used(self, dialog: Annotated, exchanges: Sequence[Exchange]) -> dict[str, str]:
         """A key of the log is in no message, so a model that is not told it learns to invent it."""
-        if not (exchanges and dialog.extra):
+        if not (exchanges and dialog.extra.keys() - {"split"}):
             return {}
         asked = [as_text(value) for one in exchanges if not one.refusal for _, value in leaves(one.asked)]
         linked, given = {link.key for link in self.kb.links if link.target is None}, set(map(compared, asked))
@@ -191,6 +189,12 @@ class Grounder:
             if (compared(value) in given and (key in linked or len(value) > 3) and key != "split")
             or (has_day and key == "started")
         }
+
+
+def _mark(turn: int, text: str, kind: Kind, said: str, start: int = 0, column: str | None = None) -> Mark:
+    found = re.search(r"[\W_]*".join(map(re.escape, said.split())), text[start:], re.IGNORECASE)
+    start, end = (start + found.start(), start + found.end()) if found else (0, len(text))
+    return Mark(turn, kind, text[start:end][:LONGEST_QUOTE], start, column)
 
 
 def without_stale(exchanges: Sequence[Exchange], marks: Sequence[Mark]) -> list[Exchange]:

@@ -5,7 +5,7 @@ import re
 import string
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import compress
 from operator import itemgetter
 
@@ -29,7 +29,7 @@ class Replay:
 
     def __init__(self, kb: KnowledgeBase, rows: Rows, shown: Callable[[str, str], bool]) -> None:
         self._kb, self._rows, self._shown = kb, rows, shown
-        self._staleness = Staleness(kb)
+        self._staleness, self._result = Staleness(kb), partial(result_of, kb=kb, shown=shown)
 
     def played(self, dialog: Annotated, plan: Sequence[Exchange], abridged: bool = False) -> list[Exchange]:
         """A long result that is `abridged` holds only the rows that the dialog names."""
@@ -88,38 +88,21 @@ class Replay:
                 return found.numbers
             return self._rows.picked(query, rows, dialog, one.turn)
 
-        result = partial(
-            result_of,
-            one.call,
-            one.tool,
-            self._kb,
-            dialog=dialog.id,
-            overlay=overlay,
-            shown=self._shown,
-            queries=asked,
-        )
+        result = partial(self._result, one.call, one.tool, dialog=dialog.id, overlay=overlay, queries=asked)
         is_long = found and len(asked) == 1 and len(found.names) > FEW_ROWS
         if not (plan and found and is_long) or self._staleness.may_touch(found.query.table, plan):
             return one._replace(result=result(pick=pick), found=found)
         said = squashed(" ".join([message["content"] or "" for message in dialog.messages[one.turn :]]))
         named = set(compress(found.numbers, map(said.__contains__, found.names)))
         brief = result(pick=lambda query, rows: list(filter(named.__contains__, pick(query, rows))))
-        return one._replace(result=brief, found=found, whole=partial(result, pick=pick))
+        return one._replace(result=brief, found=found, whole=cache(partial(result, pick=pick)))
 
     def _written(self, one: Exchange, dialog: Annotated, overlay: Overlay, created: str | None) -> Exchange:
         if one.recorded:
             return one
         if not (one.tool and one.tool.binding):
             return one._replace(result={"ok": one.call.ok} | ({"reference": created} if created else {}))
-        result = result_of(
-            one.call,
-            one.tool,
-            self._kb,
-            dialog=dialog.id,
-            overlay=overlay,
-            shown=self._shown,
-            created=created,
-        )
+        result = self._result(one.call, one.tool, dialog=dialog.id, overlay=overlay, created=created)
         return one._replace(result=result)
 
     def _created(

@@ -1,8 +1,10 @@
 """What an agent has in hand at some point of a dialog, and what can be worked out from it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
+from operator import attrgetter
 
 from annotator.grounding.exchanges import Exchange, Found
 from annotator.grounding.values import (
@@ -92,13 +94,19 @@ class Sources:
         digits = re.sub(r"^\D*", "", squashed(text))
         return self.has_text(text) or (len(digits) >= SHORTEST_PART and _is_in(digits, self._heard))
 
-    def unaccounted(self, text: str, values: Iterable[Value]) -> Iterator[Value]:
+    def unaccounted(self, text: str, values: Sequence[Value]) -> Iterator[Value]:
         """Of the values in an agent's message, those that are neither in hand nor worked out from it."""
-        doubted = []
+        doubted = list[Value]()
+        amounts = [value for value in values if value.shape == "amount"]
         for value in values:
             if value.shape == "count":
                 continue
-            if not (self._holds(value, text) or (self._read_whole() and self._holds(value, text))):
+            is_held = self._holds(value, text) or (self._read_whole() and self._holds(value, text))
+            # No later amount can be a part of the last, so its sums are tried before the slower reading.
+            is_last = not doubted and amounts[-1:] == [value]
+            if not (
+                is_held or (is_last and any(map(self._adds_up, value.sizes))) or self._is_worded(value, text)
+            ):
                 doubted.append(value)
             elif value.shape == "amount":
                 self._amounts.append(value.sizes[-1])
@@ -114,23 +122,24 @@ class Sources:
         if value.shape == "amount" and value.text.strip(f" {CURRENCY}") in self._cells:
             return True
         texts = [*self._heard, *self._cells]
-        if PLACEHOLDER.fullmatch(value.text):
-            return any(value.text in one for one in texts)
         if value.shape == "code":
-            return self.has_id(value.text)
-        if any(size in value.sizes for one in texts for known in stated_values(one) for size in known.sizes):
+            is_placeholder = PLACEHOLDER.fullmatch(value.text)
+            return any(value.text in one for one in texts) if is_placeholder else self.has_id(value.text)
+        stated = chain.from_iterable(map(stated_values, texts))
+        if not set(value.sizes).isdisjoint(chain.from_iterable(map(attrgetter("sizes"), stated))):
             return True
         if len(squashed(value.text)) >= SHORTEST_PART and not any(size % 1 for size in value.sizes):
-            if self._has_text(value.text):
-                return True
-        elif value.text.isdecimal() and any(_is_group(value, text, one) for one in texts):
-            return True
+            return self._has_text(value.text)
+        return value.text.isdecimal() and any(_is_group(value, text, one) for one in texts)
+
+    def _is_worded(self, value: Value, text: str) -> bool:
+        """Whether it is in hand in another form: 19:30 as "half past seven"."""
         meant = {
             (kind, size)
-            for start, end, kind, size in readings(text, self._language)
+            for start, end, kind, size in (readings(text, self._language) if value.shape != "code" else ())
             if start < value.end and value.start < end
         }
-        for one in texts if meant else ():
+        for one in (*self._heard, *self._cells) if meant else ():
             for _, _, kind, size in readings(one, self._language):
                 if (kind, size) in meant or (kind == "date" and (kind, size % DAY_OF_YEAR) in meant):
                     return True
@@ -145,26 +154,24 @@ class Sources:
             amount * times == wanted for amount in said for times in range(MOST_TIMES + 1)
         ):
             return True
+        columns = list(self._columns())
         operands = {
             *said,
-            *map(sum, self._columns()),
+            *map(sum, columns),
             *(round(one * CENTS) for one in self._minor if one < float("inf")),
         }
         if wanted % CENTS:  # with cents, a chance match is rare enough to let unsaid cells count too
             operands.update(cents for cell in self._cells if (cents := _cents(cell)) % CENTS)
             if any(total - wanted in totals for total in totals):
                 return True
-            parts, latest = set(self._parts()), _totals(said[-MOST_PARTS:])
+            # Some of a record's few amounts, such as the prices of the items being exchanged.
+            parts = {total for column in columns if len(column) <= MOST_PARTS for total in _totals(column)}
+            latest = _totals(said[-MOST_PARTS:])
             if any(total - wanted in parts or total + wanted in parts for total in latest):
                 return True
         return wanted in operands or any(
             one - wanted in operands or wanted - one in operands for one in operands
         )
-
-    def _parts(self) -> Iterator[int]:
-        """The totals of some of a record's few amounts, such as the prices of the items being exchanged."""
-        for column in self._columns():
-            yield from _totals(column) if len(column) <= MOST_PARTS else ()
 
     def _columns(self) -> Iterator[list[int]]:
         for one in self.exchanges:
@@ -198,6 +205,7 @@ def _is_group(value: Value, text: str, source: str) -> bool:
     return is_ending or (len(around) > len(value.text) and around in squashed(source))
 
 
+@lru_cache(CACHED_TEXTS)
 def _cents(cell: str) -> int:
     """0 unless the cell is one number."""
     values = stated_values(cell)

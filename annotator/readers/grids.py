@@ -115,10 +115,12 @@ class Grid:
             if (is_total := _is_called_total(row)) or closes:
                 held.append(row)
             if not (is_total or closes) or len(held) > CLOSING_ROWS:
-                released = held if is_total or closes else [*held, row]
-                yield from map(self._kept, released)
-                if not self.holds_logs:
-                    above += [one.cells for one in released if not _is_called_total(one)]
+                yield from map(self._kept, held)
+                plain = [one for one in held if not _is_called_total(one)] if held else []
+                if not (is_total or closes):
+                    yield row
+                    plain.append(row)
+                above += [] if self.holds_logs else [one.cells for one in plain]
                 held = []
             previous, spaced, seen = row.number, spaced + apart, seen + 1
         for row in held:

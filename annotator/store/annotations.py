@@ -1,8 +1,9 @@
 """What the project gives out: each dialog with its decision or prediction."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import from_json
@@ -17,6 +18,7 @@ from annotator.store.tables import Archive, knowledge
 from annotator.values.records import Annotated, Review
 from engine.dialogs import CallVerdict
 from kbs.errors import AnnotatorError
+from kbs.knowledge import KnowledgeBase
 from kbs.tools import Tool
 
 if TYPE_CHECKING:
@@ -77,8 +79,9 @@ class Selection:
             yield from ((row, judged.get(row[0], ())) for row in rows)
 
     def read(self, rows: Iterable[Row]) -> Iterator[Annotated]:
+        equipped = lru_cache(1)(partial(runs.equipped, induced=self.induced))
         for row in rows:
-            annotated = _annotated(self.archive, self.induced, *row)
+            annotated = _annotated(self.archive, equipped, *row)
             if not self.reviewed or annotated.review.state != "unreviewed":
                 yield annotated
 
@@ -116,10 +119,13 @@ def predicted(store: Database, chosen: Sequence[int]) -> Iterator[Annotated]:
 
 
 def _annotated(
-    archive: Archive, induced: Sequence[Tool], row: Sequence[Any], judged: Sequence[CallVerdict]
+    archive: Archive,
+    equipped: Callable[[KnowledgeBase], KnowledgeBase],
+    row: Row,
+    judged: Sequence[CallVerdict],
 ) -> Annotated:
     dialog_id, messages, extra = row[0], from_json(row[1]), from_json(row[2])
-    prediction = None if row[3] is None else codec.read_outline(dialog_id, *row[3:7])
+    prediction = None if row[3] is None else codec.read_prediction(dialog_id, *row[3:7])
     confidence, review = prediction.confidence if prediction else 0.0, Review()
     dialog = dialogs.as_dialog(dialog_id, messages, extra)
     *decided, seen, imported = row[7:]
@@ -133,7 +139,7 @@ def _annotated(
             decision.state, decision.reviewer, decision.at, decision.note, "queries" if partly else None
         )
         confidence, kept = decision.confidence, imported
-    shown = decisions.combined(runs.equipped(kb, induced), dialog, decision, prediction, judged)
+    shown = decisions.combined(equipped(kb), dialog, decision, prediction, judged)
     found = (prediction.entities, prediction.states) if prediction else ((), ())
     traced = zip(shown.lookups, sources(kb, dialog, shown.lookups), strict=True)
     lookups = tuple(replace(one, sources=origins) if origins else one for one, origins in traced)

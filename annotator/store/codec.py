@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
@@ -37,7 +37,10 @@ FACTS = {
     **{"calls": "string", "call_signature": "int64", "tool_names": "strings"},
 }
 PREDICTED = "confidence, lookups, evidence, calls"
-OUTLINED = "confidence, lookups, evidence ->> ['entities', 'states', 'unexplained'], calls"
+# The same without the explanations, which are most of a prediction's size.
+OUTLINED = PREDICTED.replace(
+    "evidence", """json_merge_patch(evidence, '{"lookups": null, "factors": null, "calls": null}')"""
+)
 T = TypeVar("T")
 CallEvidence = tuple[tuple[Origin, ...], tuple[tuple[Call, float], ...], tuple[Contribution, ...], bool]
 
@@ -206,65 +209,48 @@ def evidence(prediction: Prediction) -> str:
     )
 
 
-def read_outline(
-    dialog_id: str, confidence: float, lookups: str, parts: Sequence[str | None], stored_calls: str | None
-) -> Prediction:
-    """From a row's `OUTLINED`: what was predicted, without the explanations, which are most of its size."""
-    entities, states, unexplained = (from_json(part or "[]") for part in parts)
-    calls = typed(list[AnnotatedCall], stored_calls) if stored_calls else ()
-    return Prediction(
-        dialog_id,
-        tuple(
-            PredictedLookup(
-                one["turn"], Query.from_json(one["query"]), one["confidence"], call=one.get("call")
-            )
-            for one in from_json(lookups)
-        ),
-        confidence,
-        entities=tuple(starmap(Entity, entities)),
-        states=tuple(State(turn, _query_in(query), tuple(words)) for turn, query, words in states),
-        unexplained=tuple(starmap(Unexplained, unexplained)),
-        calls=tuple(PredictedCall(one.call, one.confidence, one.origins) for one in calls),
-    )
-
-
 def read_prediction(
     dialog_id: str, confidence: float, lookups: str, stored_evidence: str, stored_calls: str | None
 ) -> Prediction:
-    """From a row's `PREDICTED`."""
-    found = json.loads(stored_evidence)
-    factors = found.get("factors") or [()] * len(found["lookups"])  # the first release stored none
+    """From a row's `PREDICTED` or `OUTLINED`."""
+    found, listed = from_json(stored_evidence), from_json(lookups)
+    explained = found.get("lookups") or [(1.0, (), ())] * len(listed)
+    factors = found.get("factors") or [()] * len(listed)  # the first release stored none
     predicted = (
         PredictedLookup(
             one["turn"],
             Query.from_json(one["query"]),
             one["confidence"],
             probability,
-            tuple(Reason(Condition.from_json(condition), *rest) for condition, *rest in reasons),
-            tuple(RunnerUp(Query.from_json(query), *rest) for query, *rest in others),
-            tuple(Contribution(*factor) for factor in weighed),
+            tuple([Reason(Condition.from_json(condition), *rest) for condition, *rest in reasons]),
+            tuple([RunnerUp(Query.from_json(query), *rest) for query, *rest in others]),
+            tuple(starmap(Contribution, weighed)),
             one.get("call"),
         )
-        for one, (probability, reasons, others), weighed in zip(
-            json.loads(lookups), found["lookups"], factors, strict=True
-        )
+        for one, (probability, reasons, others), weighed in zip(listed, explained, factors, strict=True)
     )
     return Prediction(
         dialog_id,
         tuple(predicted),
         confidence,
         found["missed"],
-        tuple(Entity(*entity) for entity in found["entities"]),
+        tuple(starmap(Entity, found["entities"])),
         tuple(State(turn, _query_in(query), tuple(words)) for turn, query, words in found["states"]),
-        tuple(Unexplained(*line) for line in found.get("unexplained", ())),
-        _predicted_calls(stored_calls, found["calls"]) if stored_calls else (),
+        tuple(starmap(Unexplained, found.get("unexplained", ()))),
+        _predicted_calls(stored_calls, found.get("calls")) if stored_calls else (),
     )
 
 
-def _predicted_calls(stored: str, evidence: list[Any]) -> tuple[PredictedCall, ...]:
-    reasons = _adapter(list[CallEvidence]).validate_python(evidence)
-    pairs = zip(typed(list[AnnotatedCall], stored), reasons, strict=True)
-    return tuple(PredictedCall(one.call, one.confidence, *more) for one, more in pairs)
+def _predicted_calls(stored: str, evidence: list[Any] | None) -> tuple[PredictedCall, ...]:
+    made = typed(list[AnnotatedCall], stored)
+    reasons = (
+        _adapter(list[CallEvidence]).validate_python(evidence)
+        if evidence
+        else [(one.origins,) for one in made]
+    )
+    return tuple(
+        PredictedCall(one.call, one.confidence, *more) for one, more in zip(made, reasons, strict=True)
+    )
 
 
 def ledger(lines: Iterable[Unexplained]) -> str:
