@@ -1,9 +1,11 @@
 """A small shop with linked tables, and dialogs to export from it."""
 
 import json
+from functools import cache, partial
 
-from annotator.exports import ExportOptions
-from annotator.exports.writing import write
+from annotator.exports import ExportOptions, writing
+from annotator.exports.card import Provenance
+from annotator.exports.entries import Context, Dialogs
 from annotator.values.records import Annotated, AnnotatedLookup, Review
 from kbs.knowledge import KnowledgeBase
 from kbs.query import Condition, Query
@@ -38,6 +40,17 @@ def talk(texts, *lookups, id="d", extra=None, **more):
         AnnotatedLookup(turn, query, 1.0, "predicted", tuple(rest)) for turn, query, *rest in lookups
     )
     return Annotated(id, messages, extra or {}, 1.0, Review(), found, **more)
+
+
+def write(path, dialogs, kb, options=None, context=None):
+    """With no project. The dialogs are first read once the export is under way."""
+    held = cache(partial(list, dialogs))
+
+    def places():
+        yield from range(len(held()))
+
+    given = Dialogs(places(), partial(map, lambda place: held()[place]), held)
+    return writing.write(path, given, kb, options or ExportOptions(), Provenance, context or Context())
 
 
 def exported(folder, *dialogs, kb=SHOP, **options):

@@ -12,8 +12,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TextIO
 
-from annotator.exports.entries import Capacity, Export
+from annotator.exports.entries import Export
 from annotator.exports.entry import Entry
+from annotator.exports.making import Capacity
 from annotator.exports.staging import open_export
 from annotator.exports.turns import SplitNames, equalities, equality_only, results, total
 from annotator.grounding.exchanges import Exchange

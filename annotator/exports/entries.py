@@ -1,47 +1,33 @@
-"""Dialogs made ready for any format: splits made, calls answered, grounding checked and people hidden."""
+"""An export in hand: the dialogs chosen and split, shared among workers, and counted as they are written."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 from annotator.exports.entry import Entry
-from annotator.exports.lookups import Lookup, Lookups
+from annotator.exports.making import Capacity, Maker
 from annotator.exports.options import LOG_FORMATS, ExportOptions, ExportReport, Omission
-from annotator.exports.redacted import data_of, redacted, redacted_exchange
 from annotator.exports.splits import leaders, split_of
 from annotator.exports.splits.customers import Customers
 from annotator.grounding.contradictions import Wordings
-from annotator.grounding.exchanges import GONE, Exchange, planned
-from annotator.grounding.marks import Grounder, Mark, without_stale
-from annotator.privacy import Policy, Privacy, Redaction, without_secrets
+from annotator.privacy import Policy, Privacy
 from annotator.readers.documents import without_keys
 from annotator.readers.files import read_whole
 from annotator.readers.names import bare, listing
 from annotator.store.tables import CACHED_VERSIONS
-from annotator.values.records import Annotated, AnnotatedCall
+from annotator.values.records import Annotated
 from engine.workers import parallel_map
 from kbs.errors import AnnotatorError
 from kbs.knowledge import KnowledgeBase
 
 BATCH = 100  # dialogs that a worker is given at once
 LONGEST_PROMPT = 1_000_000  # characters: every line of the export repeats it
+ANY = Capacity()
 Made = TypeVar("Made")
-
-
-@dataclass(frozen=True)
-class Capacity:
-    """What a training format can hold: the calls that it `keeps` as they are, and why it refuses some.
-
-    Any other read counts as its look-ups, which a format with tools will `express` as their calls.
-    """
-
-    refusal: Callable[[Exchange], str | None] = lambda exchange: None
-    keeps: Callable[[AnnotatedCall], bool] = lambda call: False
-    express: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,15 +51,6 @@ class Dialogs:
     read: Callable[[Iterable[Any]], Iterable[Annotated]]
     everything: Callable[[], Iterable[Annotated]]
 
-    @classmethod
-    def of(cls, dialogs: Iterable[Annotated]) -> "Dialogs":
-        held = cache(partial(list, dialogs))
-
-        def places() -> Iterator[int]:
-            yield from range(len(held()))
-
-        return cls(places(), partial(map, lambda place: held()[place]), held)
-
 
 class Export:
     """What a format's writer is given. `kb` has the real values: write only `shown` tables and entries."""
@@ -95,7 +72,6 @@ class Export:
             columns=options.redact_columns,
             public=self.prompt,
         )
-        self._tables = lru_cache(CACHED_VERSIONS)(self._prepared)
         self._dropped = {bare(key) for key in options.drop_keys}
         self._keys_seen = {"reviewer", "note", "*"}
         self._omitted: set[int | None] = set()  # of the entry in hand: its exchanges' places, or None for all
@@ -105,27 +81,37 @@ class Export:
         """The tables, for a format that writes them whole."""
         return self.privacy.tables()
 
-    def entries(self, capacity: Capacity | None = None) -> Iterator[Entry]:
+    def entries(self, capacity: Capacity) -> Iterator[Entry]:
         """They are counted as written, unless the writer calls `omit` before it takes the next."""
-        yield from self._counted(self._shared(iter, capacity or Capacity()))
+        yield from self._counted(self._shared(iter, capacity))
         self._require_written()
 
-    def rendered(
-        self, render: Callable[[Entry], Iterable[Made]], capacity: Capacity | None = None
-    ) -> Iterator[Made]:
+    def rendered(self, render: Callable[[Entry], Iterable[Made]], capacity: Capacity = ANY) -> Iterator[Made]:
         """For a format that writes each entry by itself, so that workers can. `render` may call `omit`."""
-        yield from self._shared(
-            lambda some: chain.from_iterable(map(render, self._counted(some))), capacity or Capacity()
-        )
+        yield from self._shared(lambda some: chain.from_iterable(map(render, self._counted(some))), capacity)
         self._require_written()
 
     def _shared(self, finish: Callable[[list[Entry]], Iterable[Made]], capacity: Capacity) -> Iterator[Made]:
         """Each batch has a report of its own, as a worker cannot write in this one."""
 
+        @lru_cache(CACHED_VERSIONS)
+        def maker(past: KnowledgeBase | None) -> Maker:
+            """A past version of the tables has today's tools: a training format has one schema."""
+            kb, wordings = (
+                past.with_tools(self.kb.tools.values()) if past else self.kb,
+                self._context.wordings,
+            )
+            return Maker(
+                kb, self.kb, self.options, capacity, self.privacy, self.language, wordings, self.prompt
+            )
+
         def made(batch: list[Any]) -> tuple[list[Made], ExportReport, set[str]]:
             whole, self.report = self.report, ExportReport()
-            chosen = groupby(self._chosen(self.dialogs.read(batch), groups), lambda dialog: dialog.kb)
-            entries = [one for kb, some in chosen for one in self._entries(list(some), kb, capacity)]
+            entries = list[Entry]()
+            for past, some in groupby(self._chosen(self.dialogs.read(batch), groups), lambda one: one.kb):
+                dialogs = list(some)
+                shown = list(map(self._without_keys, dialogs)) if self._dropped else dialogs
+                entries += map(self._until_doubt, maker(past).entries(dialogs, shown), dialogs)
             done = list(finish(entries))
             part, self.report = self.report, whole
             return done, part, self._keys_seen
@@ -135,7 +121,7 @@ class Export:
         self.report.replaced = self.privacy.replaced()
         groups, rows = self._groups() if self.options.make_splits else {}, iter(self.dialogs.rows)
         batches = iter(lambda: list(islice(rows, BATCH)), [])
-        self._tables(self.kb)  # the workers inherit these, and the indexes that the first batch builds
+        maker(None)  # the workers inherit these, and the indexes that the first batch builds
         if self._trains or self.options.redacts:
             self.privacy.redaction()
         first = map(made, islice(batches, 1))
@@ -209,131 +195,19 @@ class Export:
         self.report.largest_group = 1 + max(Counter(groups.values()).values(), default=0)
         return groups
 
-    def _prepared(self, source: KnowledgeBase) -> tuple[Grounder, Lookups]:
-        """A past version of the tables has today's tools: a training format has one schema."""
-        kb, options = source if source is self.kb else source.with_tools(self.kb.tools.values()), self.options
-        shown = lru_cache(None)(
-            lambda table, column: not (self._trains and self.privacy.why_left_out(table, column))
-        )
-        grounder = Grounder(kb, self.language, self._context.wordings, options.max_rows, shown)
-        has_rows = options.with_results or options.format == "csv" or options.redacts
-        return grounder, Lookups(kb, grounder.rows if has_rows else None, self.privacy)
-
-    def _entries(self, dialogs: list[Annotated], kb: KnowledgeBase | None, capacity: Capacity) -> list[Entry]:
-        """A step at a time for all of them: code that runs again and again stays in the processor's cache."""
-        grounder, lookups = self._tables(kb or self.kb)
-        entries = list(map(self._entry, dialogs))
-        if self._trains:
-            return list(self._for_training(entries, dialogs, grounder, capacity))
-        marks = grounder.marks(dialogs) if self.options.marks else [()] * len(dialogs)
-        found = [list(lookups.of(dialog)) for dialog in dialogs]
-        return list(map(self._as_logged, entries, dialogs, found, marks))
-
-    def _entry(self, dialog: Annotated) -> Entry:
-        shown = self._without_keys(dialog) if self._dropped else dialog
-        has_states = self._trains or self.options.with_states
-        return Entry(
-            dialog.id,
-            without_secrets(shown.messages),
-            without_secrets(shown.extra),
-            dialog.confidence,
-            shown.review,
-            tuple(one for one in dialog.states if has_states and (not one.query or self.kb.fits(one.query))),
-            () if self._trains else dialog.unexplained,
-            (),
-        )
-
-    def _as_logged(
-        self, entry: Entry, dialog: Annotated, found: list[Lookup], marks: tuple[Mark, ...]
-    ) -> Entry:
-        (grounder, lookups), redaction = self._tables(dialog.kb or self.kb), None
-        if self.options.redacts:
-            redaction = self.privacy.redaction(
-                dialog.messages, data_of(dialog, found, (), grounder.kb), dialog.kb
-            )
-        entry = replace(
-            entry,
-            marks=marks,
-            calls=tuple(
-                replace(one, result=without_secrets(one.result)) if one.result else one
-                for one in dialog.calls
-            ),
-            lookups=tuple(lookups.shown(one, redaction) for one in found),
-        )
-        return redacted(entry, redaction, grounder.kb) if redaction else entry
-
-    def _for_training(
-        self, entries: list[Entry], dialogs: list[Annotated], grounder: Grounder, capacity: Capacity
-    ) -> Iterator[Entry]:
-        """Optional reads are added as context where that grounds more of the dialog."""
-        replayed = partial(self._replayed, grounder, capacity)
-        for best, entry, dialog in zip(replayed(entries, dialogs), entries, dialogs, strict=True):
-            if (
-                self.options.handling == "mask"
-                and _withheld(best)
-                and any(c.call.optional for c in dialog.calls)
-            ):
-                best = min(best, *replayed([entry], [dialog], optional=True), key=_withheld)
-            yield best if (doubt := self._first_doubt(dialog)) is None else best.before(doubt)
-
-    def _replayed(
-        self,
-        grounder: Grounder,
-        capacity: Capacity,
-        entries: list[Entry],
-        dialogs: list[Annotated],
-        optional: bool = False,
-    ) -> list[Entry]:
-        """Results and marks are of the real values. What the format refuses is judged as it is written."""
-        kb, cleared = grounder.kb, self.privacy.cleared
-
-        def play(dialog: Annotated) -> list[Exchange]:
-            plan = [
-                one._replace(refusal=GONE) if one.query and not self.kb.fits(one.query) else one
-                for one in planned(dialog, kb, capacity.keeps, capacity.express, optional)
-            ]
-            played = grounder.replay.played(dialog, plan)
-            return [one._replace(result=without_secrets(one.result, cleared)) for one in played]
-
-        def read(dialog: Annotated, played: list[Exchange]) -> Redaction:
-            return self.privacy.redaction(dialog.messages, data_of(dialog, (), played, kb), dialog.kb)
-
-        def judge(played: list[Exchange], redaction: Redaction) -> list[Exchange]:
-            asked = partial(redacted_exchange, redaction=redaction, kb=kb)
-            return [
-                one._replace(refusal=one.refusal or capacity.refusal(asked(one._replace(result=None))))
-                for one in played
-            ]
-
-        def check(entry: Entry, dialog: Annotated, played: list[Exchange]) -> Entry:
-            told = replace(dialog, extra=entry.extra)
-            exchanges, marks, keys = grounder.check(told, played, self.prompt)
-            if any(mark.column for mark in marks):  # a later message may have rested on such a cell
-                exchanges, later, _ = grounder.check(told, without_stale(exchanges, marks), self.prompt)
-                marks = tuple(sorted({*marks, *later}, key=lambda mark: mark[:4]))
-            return replace(entry, marks=marks, exchanges=tuple(exchanges), keys=keys)
-
-        played = list(map(play, dialogs))
-        redactions = list(map(read, dialogs, played))
-        played = list(map(judge, played, redactions))
-        grounder.read_ahead(dialogs)
-        checked = list(map(check, entries, dialogs, played))
-        return list(map(partial(redacted, kb=kb), checked, redactions))
-
     def _is_doubted(self, dialog: Annotated) -> bool:
         sure = self._context.sure
         return sure is not None and dialog.review.state == "unreviewed" and dialog.confidence < sure[0]
 
-    def _first_doubt(self, dialog: Annotated) -> int | None:
+    def _until_doubt(self, entry: Entry, dialog: Annotated) -> Entry:
         """Whoever judged the look-ups alone has not vouched for the other calls."""
-        if not (self._context.sure and (self._is_doubted(dialog) or dialog.review.of)):
-            return None
+        if not (self._trains and self._context.sure and (self._is_doubted(dialog) or dialog.review.of)):
+            return entry
         made = [(one.call.turn, one.confidence, one.status) for one in dialog.calls]
         made += [(one.turn, one.confidence, one.status) for one in dialog.lookups if one.call is None]
         least = self._context.sure[1]
-        return min(
-            (turn for turn, chance, status in made if status == "predicted" and chance < least), default=None
-        )
+        doubts = [turn for turn, chance, status in made if status == "predicted" and chance < least]
+        return entry.before(min(doubts)) if doubts else entry
 
     def _grounded(self, entry: Entry) -> Entry:
         turns, handling = frozenset(mark.turn for mark in entry.marks), self.options.handling
@@ -341,16 +215,16 @@ class Export:
             return entry.before(min(ends))
         if turns and handling == "mask":
             messages = [m | {"weight": 0} if n in turns else m for n, m in enumerate(entry.messages)]
-            return replace(entry, messages=messages, masked=turns)
+            return entry._replace(messages=messages, masked=turns)
         if handling == "keep" and not all(one.taught for one in entry.exchanges):
-            return replace(entry, exchanges=tuple(one._replace(taught=True) for one in entry.exchanges))
+            return entry._replace(exchanges=tuple(one._replace(taught=True) for one in entry.exchanges))
         return entry
 
     def _count_marks(self, entry: Entry) -> None:
         self.report.agent_messages += sum(message["role"] == "assistant" for message in entry.messages)
         self.report.ungrounded += len({mark.turn for mark in entry.marks})
         self.report.ungrounded_dialogs += bool(entry.marks)
-        self.report.unsourced_calls += _unsourced(entry)
+        self.report.unsourced_calls += entry.unsourced
         for _, kind in sorted({mark[:2] for mark in entry.marks}):
             self.report.marks[kind] += 1
 
@@ -387,11 +261,3 @@ class Export:
                 note=None if drops("note") else review.note,
             ),
         )
-
-
-def _unsourced(entry: Entry) -> int:
-    return sum(not (one.taught or one.call.optional) for one in entry.exchanges)
-
-
-def _withheld(entry: Entry) -> int:
-    return len({mark.turn for mark in entry.marks}) + _unsourced(entry)

@@ -1,8 +1,7 @@
 """One dialog as a format's writer is given it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from annotator.exports.lookups import Lookup
 from annotator.grounding.exchanges import Exchange
@@ -11,8 +10,7 @@ from annotator.values.records import AnnotatedCall, Review
 from engine.predictions import State, Unexplained
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     """`jsonl` and `csv` write its `calls` and `lookups`, and training formats its `exchanges` and `keys`.
 
     `masked` are the turns that this export gave a weight of 0. A `cut` dialog has lost its end.
@@ -25,11 +23,11 @@ class Entry:
     review: Review
     states: tuple[State, ...]
     unexplained: tuple[Unexplained, ...]
-    marks: tuple[Mark, ...]
+    marks: tuple[Mark, ...] = ()
     calls: tuple[AnnotatedCall, ...] = ()
     lookups: tuple[Lookup, ...] = ()
     exchanges: tuple[Exchange, ...] = ()
-    keys: Mapping[str, str] = field(default_factory=dict)
+    keys: Mapping[str, str] = {}
     masked: frozenset[int] = frozenset()
     cut: bool = False
 
@@ -38,9 +36,13 @@ class Entry:
         split = self.extra.get("split")
         return None if split in (None, "") else str(split)
 
+    @property
+    def unsourced(self) -> int:
+        """How many of its calls have an id that nothing before them gives."""
+        return sum(not (one.taught or one.call.optional) for one in self.exchanges)
+
     def before(self, end: int) -> "Entry":
-        return replace(
-            self,
+        return self._replace(
             messages=self.messages[:end],
             calls=tuple(one for one in self.calls if one.call.turn < end),
             lookups=tuple(one for one in self.lookups if one.turn < end),

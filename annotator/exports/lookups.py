@@ -1,8 +1,9 @@
 """A dialog's look-ups as `jsonl` and `csv` write them: with their SQL, and its rows as the table stands."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from annotator.grounding.rows import Rows
 from annotator.privacy import Privacy, Redaction
@@ -14,8 +15,7 @@ from kbs.sql import to_sql
 CACHED_QUERIES = 100_000
 
 
-@dataclass(frozen=True, slots=True)
-class Lookup:
+class Lookup(NamedTuple):
     """It has no `sql` if it has no query that the tables fit. `call` is its place in the entry's calls."""
 
     turn: int
@@ -41,16 +41,8 @@ class Lookups:
         for one in dialog.lookups:
             query, sql = one.query, self._sql(one.query) if one.query else None
             found = self._rows.of(query, dialog, one.turn) if self._rows and query and sql else (0, ())
-            yield Lookup(
-                one.turn,
-                query,
-                one.confidence,
-                one.status,
-                one.sources if query else (),
-                one.call,
-                sql,
-                *found,
-            )
+            sources = one.sources if query else ()
+            yield Lookup(one.turn, query, one.confidence, one.status, sources, one.call, sql, *found)
 
     def shown(self, real: Lookup, redaction: Redaction | None) -> Lookup:
         if real.query is None or not (real.rows or redaction):
@@ -58,11 +50,11 @@ class Lookups:
         table = real.query.table
         rows = tuple(self._privacy.row(table, row) for row in real.rows)
         if redaction is None:
-            return replace(real, rows=rows)
+            return real._replace(rows=rows)
         query = redaction.query(real.query)
         sources = tuple(
             replace(one, condition=redaction.condition(table, one.condition)) for one in real.sources
         )
-        return replace(
-            real, query=query, sources=sources, sql=self._sql(query), rows=redaction.value(rows, table)
+        return real._replace(
+            query=query, sources=sources, sql=self._sql(query), rows=redaction.value(rows, table)
         )

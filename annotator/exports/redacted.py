@@ -115,8 +115,7 @@ def redacted(entry: Entry, redaction: Redaction, kb: KnowledgeBase) -> Entry:
         {word for message in messages for word in words(message["content"] or "")} if entry.states else set()
     )
     review = entry.review
-    return replace(
-        entry,
+    return entry._replace(
         id=redaction.text(entry.id),
         messages=messages,
         exchanges=exchanges,

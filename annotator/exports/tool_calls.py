@@ -6,9 +6,10 @@ from itertools import count
 from typing import Any
 
 from annotator.exports.chat import Rules, Step, steps
-from annotator.exports.entries import Capacity, Export
+from annotator.exports.entries import Export
 from annotator.exports.entry import Entry
 from annotator.exports.jsonl import json_line
+from annotator.exports.making import Capacity
 from annotator.exports.options import ExportOptions
 from annotator.exports.tools import Toolbox
 from annotator.grounding.exchanges import Exchange

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotator.exports.entries import Capacity, Export
+from annotator.exports.entries import Export
 from annotator.exports.entry import Entry
+from annotator.exports.making import Capacity
 from annotator.exports.names import ascii_names
 from annotator.grounding.exchanges import Exchange
 from kbs.binding.schemas import as_text

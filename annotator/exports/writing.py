@@ -14,7 +14,6 @@ from annotator.exports.staging import open_export, staged
 from annotator.exports.targets import beside, check_target
 from annotator.store.tools import tried
 from annotator.text import bindings
-from annotator.values.records import Annotated
 from kbs.errors import AnnotatorError
 from kbs.knowledge import KnowledgeBase
 from kbs.tools import Tool
@@ -23,21 +22,16 @@ FOLDERS = {"babi": babi.write, "convlab": convlab.write, "sgd": sgd.write}
 
 
 def write(
-    path: Path | str,
-    dialogs: Dialogs | Iterable[Annotated],
+    path: Path,
+    dialogs: Dialogs,
     kb: KnowledgeBase,
-    options: ExportOptions | None = None,
-    provenance: Callable[[], Provenance] = Provenance,
-    context: Context | None = None,
+    options: ExportOptions,
+    provenance: Callable[[], Provenance],
+    context: Context,
 ) -> ExportReport:
-    """Write a file, or a folder for the formats that need several. It appears whole or not at all.
-
-    `provenance` is for the card.
-    """
-    path, options = Path(path), options or ExportOptions()
-    dialogs = dialogs if isinstance(dialogs, Dialogs) else Dialogs.of(dialogs)
+    """Write a file, or a folder for the formats that need several. It appears whole or not at all."""
     kb = _equipped(kb, options)
-    export = Export(path.absolute().name, dialogs, kb, options, context or Context())
+    export = Export(path.absolute().name, dialogs, kb, options, context)
     export.report.tools = list(map(_described, kb.tools.values())) if options.tools else []
     carded = options.card or bool(options.make_splits)
     if options.format in FOLDERS:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import compress
-from operator import itemgetter
 
 from annotator.grounding.exchanges import Exchange, Found
 from annotator.grounding.rows import Rows
@@ -61,10 +60,8 @@ class Replay:
         kb, table, key = self._kb, query.table, self._rows.key(query.table)
         numbers, row = overlay.rows(kb, query), partial(overlay.row, kb, table)
         picked = self._rows.picked(query, numbers, dialog, turn)
-        if key and not overlay.cells:
-            names = map(kb.tables[table].cells[key].__getitem__, picked)
-        else:
-            names = map(itemgetter(key), map(row, picked if key else ()))
+        stored = kb.tables[table].cells[key] if key else ()
+        names = [row(one)[key] if overlay.cells else stored[one] for one in picked] if key else []
         return Found(query, len(numbers), picked, list(map(squashed, names)), row)
 
     def _looked_up(self, one: Exchange, query: Query, dialog: Annotated, overlay: Overlay) -> Exchange:

@@ -94,9 +94,9 @@ class Redaction:
             )
             if seen is not None and seen.isdisjoint(self._words):  # as most cells are
                 return value
-        elif value is None:
-            return None
-        elif type(value) in (int, float) and self._kinds.get((table or "", header)) == "public":
+        elif value is None or (
+            type(value) in (int, float) and self._kinds.get((table or "", header)) == "public"
+        ):
             return value
         elif isinstance(value, Mapping):
             return {self._key(name): self.value(inner, table, str(name)) for name, inner in value.items()}

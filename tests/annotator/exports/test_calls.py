@@ -8,7 +8,6 @@ from jsonschema import Draft202012Validator
 
 from annotator.exports import ExportOptions
 from annotator.exports.entries import Context
-from annotator.exports.writing import write
 from annotator.review.calls import queries
 from annotator.values.records import Annotated, AnnotatedCall, AnnotatedLookup, Review
 from engine.predictions import Origin
@@ -16,9 +15,9 @@ from kbs.binding import bind
 from kbs.errors import AnnotatorError
 from kbs.knowledge import KnowledgeBase
 from kbs.table import Table
-from kbs.tools import Call
+from kbs.tools import Binding, Call, ParameterBinding, Tool
 from tests import shop
-from tests.exporting import read_lines
+from tests.exporting import exported, read_lines, talk, write
 from tests.lamps import chat
 from tests.shop import enum, tool
 
@@ -185,3 +184,22 @@ def test_a_doubtful_dialog_is_kept_up_to_its_first_doubtful_call(export):
     assert (line["messages"][-1]["content"], export.report.doubtful) == ("It is open.", 1)
     with pytest.raises(AnnotatorError, match="first call is doubtful"):
         export(dialog(CANCELLING, made(GET, 0.6), confidence=0.5), sure=(0.9, 0.9))
+
+
+@pytest.mark.parametrize(
+    ("reply", "marked"),
+    [("Ash is $131.17.", []), ("One is $152.23, code RG-7003.", []), ("One is $999.01.", ["$999.01"])],
+)
+def test_a_row_that_no_message_names_still_bears_a_value_out(tmp_path, reply, marked):
+    rugs = {
+        "name": ["Ash", "Fern", "Moss", "Reed"],
+        "size": ["large"] * 4,
+        "price": ["131.17", "140.19", "152.23", "177.29"],
+        "code": ["RG-7001", "RG-7002", "RG-7003", "RG-7004"],
+    }
+    binding = Binding("read", "rugs", (ParameterBinding(("size",), "column", "rugs", "size"),))
+    tool = Tool("find_rugs", "", {"properties": {"size": {"type": "string"}}}, binding)
+    search = AnnotatedCall(Call(1, "find_rugs", {"size": "large"}), "read", 1.0, "predicted")
+    kb = KnowledgeBase([Table("rugs", rugs)]).with_tools([tool])
+    (line,), _ = exported(tmp_path, talk(["A large rug?", reply], calls=(search,)), kb=kb)
+    assert [mark["text"] for mark in line.get("ungrounded", ())] == marked

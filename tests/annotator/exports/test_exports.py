@@ -9,7 +9,6 @@ from dataclasses import replace
 import pytest
 
 from annotator.exports import ExportOptions
-from annotator.exports.writing import write
 from annotator.readers import read_logs, read_tables
 from annotator.readers.calls import fit_calls
 from annotator.values.records import Annotated, AnnotatedLookup, Review
@@ -19,6 +18,7 @@ from kbs.errors import AnnotatorError
 from kbs.knowledge import KnowledgeBase
 from kbs.query import Condition, Query
 from kbs.table import Table
+from tests.exporting import write
 from tests.lamps import LAMPS, chat, coloured
 
 RUGS = Table("rugs", {"name": ["Old Moss", "Peat", "Reed"], "size": ["extra large", "small", "small"]})

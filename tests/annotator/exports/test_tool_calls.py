@@ -8,7 +8,6 @@ from functools import partial
 import pytest
 
 from annotator.exports import ExportOptions
-from annotator.exports.writing import write
 from annotator.readers import read_logs
 from annotator.readers.calls import fit_calls
 from annotator.values.records import Source
@@ -19,7 +18,7 @@ from kbs.links import Link
 from kbs.query import Condition, Order, Query
 from kbs.table import Table
 from tests import exporting
-from tests.exporting import SHOP, talk, where
+from tests.exporting import SHOP, talk, where, write
 from tests.lamps import LAMPS, coloured
 
 exported = partial(exporting.exported, ungrounded="keep")  # a line for each dialog, whole

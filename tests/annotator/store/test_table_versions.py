@@ -106,6 +106,24 @@ def test_a_dated_dialog_has_the_version_of_its_day(tmp_path, monkeypatch):
     assert (len(project.versions()), prices(project)["late"], prices(project)["undated"]) == (4, "$30", "$40")
 
 
+def test_workers_export_a_decision_with_the_version_that_it_saw(lamps, ana, monkeypatch):
+    monkeypatch.setattr("annotator.exports.entries.BATCH", 1)
+    accept(ana, "d3")
+    lamps.add(tables=[priced("$22")])
+    written = []
+    for workers in (1, 2):
+        report = lamps.export(
+            out := lamps.path.with_name("out.jsonl"), ExportOptions(with_results=True, workers=workers)
+        )
+        written.append((out.read_text(), report))
+    assert written[0] == written[1]
+    lines = {line["id"]: line for line in map(json.loads, written[1][0].splitlines())}
+    assert [lines[name]["queries"][0]["results"]["rows"][0]["price"] for name in ("d0", "d3")] == [
+        "$22",
+        "$20",
+    ]
+
+
 def test_an_old_version_s_values_are_redacted(lamps, ana):
     accept(ana, "d0")
     lamps.add(tables=[Table("lamps", {name: cells[1:] for name, cells in LAMPS.cells.items()})])
