@@ -185,10 +185,14 @@ class KnowledgeBase:
         """The result's row numbers, in the query's order. Ties stay in table order."""
         table = query.table
         picked = {c: self.index(table, c.column).picked(c) for c in query.conditions if c.op in PICKING}
-        first = min(picked, key=lambda condition: len(picked[condition]), default=None)
-        rows = picked[first] if first else np.arange(len(self.tables[table]), dtype=np.int32)
-        for condition in query.conditions - {first}:
-            if condition.op != "matches":
+        # The fewer rows a condition leaves, the sooner it is tested.
+        tests = [
+            *sorted(picked, key=lambda condition: len(picked[condition])),
+            *query.conditions - picked.keys(),
+        ]
+        rows = picked[tests.pop(0)] if picked else np.arange(len(self.tables[table]), dtype=np.int32)
+        for condition in tests:
+            if condition.op != "matches" and len(rows):
                 rows = rows.compress(self.meeting(table, condition, rows))
         if query.searches:
             rows = self._found(query, rows)

@@ -117,7 +117,7 @@ def _phrases(scan: Scan) -> list[list[Marker]]:
         last = max(one.last for one in found.values())
         # The "the most" of "the most affordable" gives way.
         sorts = (scan.at(sense, inner) for inner in range(place + 1, last) for sense in SORTS)
-        if Sense.PLAIN not in found and any(sort and sort.last > last for sort in sorts):
+        if last > place + 1 and Sense.PLAIN not in found and any(sort and sort.last > last for sort in sorts):
             continue
         resume = last
         options = [

@@ -4,7 +4,8 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from itertools import compress, count
 
 from engine.dialogs import Dialog
 from engine.predictions import Phrase
@@ -14,6 +15,7 @@ from engine.turns.text import Text
 from kbs.knowledge import KnowledgeBase
 from kbs.linking import Linker, Mention, mention_at
 from kbs.markers import Marker, Meaning, scan_markers
+from kbs.memo import cached_property
 from kbs.quantities import Quantity, scan_quantities
 from kbs.reading.scan import Scan, scan_of
 from kbs.text import Token, tokenize, words
@@ -163,14 +165,17 @@ class Glossary:
         self._gloss = lru_cache(reader.cached)(self._glossed)
 
     def apply(self, transcript: Transcript) -> Transcript:
-        return Transcript(transcript.dialog, list(map(self._gloss, transcript.texts)))
+        is_bare = self._first_words.isdisjoint
+        return Transcript(
+            transcript.dialog, [t if is_bare(t.words) else self._gloss(t) for t in transcript.texts]
+        )
 
     def _glossed(self, text: Text) -> Text:
-        if self._first_words.isdisjoint(text.words):
-            return text
         added = [
             m for how, known in self._patterns.items() for m in _matches(text.tokens, text.words, known, how)
         ]
+        if not (added or self._rejected):
+            return text
         # A phrase that is also a loose match, as a nickname may be, counts once: as the phrase.
         exact = {m.reading for m in text.mentions if m.how == "exact"}
         phrased = {m.reading for m in added} - exact
@@ -190,8 +195,8 @@ def _patterns(cells: Cells, phrases: Sequence[Phrase]) -> Patterns:
 
 
 def _matches(tokens: Sequence[Token], said: tuple[str, ...], known: Patterns, how: str) -> Iterator[Mention]:
-    for first, word in enumerate(said if known else ()):
-        for run, cell in known.get(word, ()):
+    for first in compress(count(), map(known.__contains__, said)) if known else ():
+        for run, cell in known[said[first]]:
             if said[first : first + len(run)] == run:
                 yield mention_at(tokens, first, first + len(run), *cell, how)
 

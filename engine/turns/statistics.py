@@ -36,7 +36,8 @@ class Statistics:
     numbers: dict[str, float] = field(default_factory=dict)  # each small number's share of the agents'
 
     def is_common(self, word: str) -> bool:
-        return self.words.get(word, 0) > max(LEAST_COMMON, COMMON * self.dialogs)
+        dialogs = self.words.get(word, 0)
+        return dialogs > LEAST_COMMON and dialogs > COMMON * self.dialogs
 
     def spread(self, word: str) -> float:
         return self.words.get(word, 0) / max(1, self.dialogs)
@@ -55,9 +56,11 @@ class Statistics:
 
     def everyday(self, said: str, mention: Mention, cells: Cells) -> float:
         """The log of how much more often the words are said than their share of the column's rows."""
+        if said not in self.spans:
+            return 0.0
         total = self.columns.get(column_key(mention.table, mention.column), (0, 0))[0]
         expected = total * cells.share(mention.table, mention.column, mention.value)
-        return max(0.0, log(self.spans.get(said, (1,))[0] / (1 + expected)))
+        return max(0.0, log(self.spans[said][0] / (1 + expected)))
 
     def context(self, table: str, column: str, left: str, right: str) -> tuple[float, float]:
         """The chance that a customer's value of the column follows `left`, and that one precedes `right`."""

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 from engine.turns.headers import Place
 from kbs.cells import ORDERED
 from kbs.linking import Mention, mention_at
 from kbs.markers import Marker, Meaning
+from kbs.memo import cached_property
 from kbs.quantities import Quantity
 from kbs.text import Token
 
@@ -74,7 +74,7 @@ class Text:
 
     @cached_property
     def denies(self) -> bool:
-        return bool(self.marked(Meaning.NOT))
+        return bool(self.markers and self.marked(Meaning.NOT))
 
     @cached_property
     def asks(self) -> bool:
@@ -95,18 +95,21 @@ class Text:
     @cached_property
     def inner(self) -> frozenset[Span]:
         """The spans that lie within a longer value."""
-        whole = [
-            (m.first, m.last) for m in (*self.mentions, *self.codes) if m.how in WHOLE or m.how == "shape"
-        ]
-        whole += [
-            (a.first, a.last) for a in self.amounts if a.kind == "number" and NUMERAL.fullmatch(self.typed(a))
-        ]
+        spans = {m[:2] for m in (*self.mentions, *self.codes) if m.how in WHOLE or m.how == "shape"}
+        spans.update(
+            a[:2]
+            for a in self.amounts
+            if a.last - a.first > 1 and a.kind == "number" and NUMERAL.fullmatch(self.typed(a))
+        )
         return frozenset(
-            (first, last)
-            for start, end in set(whole)
-            for first in range(start, end)
-            for last in range(first + 1, end + 1)
-            if last - first < end - start
+            [
+                (first, last)
+                for start, end in spans
+                if end - start > 1
+                for first in range(start, end)
+                for last in range(first + 1, end + 1)
+                if last - first < end - start
+            ]
         )
 
     @cached_property
@@ -122,6 +125,8 @@ class Text:
     @cached_property
     def raised(self) -> frozenset[Place]:
         """The columns that it names, or gives several examples of."""
+        if len(self.plain) < 2:
+            return frozenset(self.headers)
         listed = Counter(
             cell[:2] for cell in {(m.table, m.column, m.value) for m in self.plain if m.how == "exact"}
         )
@@ -133,12 +138,16 @@ class Text:
 
         Numbers are left out of the pairs, so that "I have 9" teaches "I have several".
         """
-        shown: list[str] = list(self.words)
-        spans = [(a.first, a.last, "" if a.last - a.first == 1 else f"<{a.kind}>") for a in self.amounts]
-        worded = (m for m in (*self.plain, *self.codes) if m.how not in ORDERED)
-        for first, last, placeholder in (*spans, *((m.first, m.last, f"<{m.column}>") for m in worded)):
-            shown[first:last] = [placeholder, *[""] * (last - first - 1)]
-        kept = [word for word in shown if word]
+        shown = list(self.words)
+        for a in self.amounts:
+            shown[a.first : a.last] = [
+                "" if a.last - a.first == 1 else f"<{a.kind}>",
+                *[""] * (a.last - a.first - 1),
+            ]
+        for m in (*self.plain, *self.codes):
+            if m.how not in ORDERED:
+                shown[m.first : m.last] = [f"<{m.column}>", *[""] * (m.last - m.first - 1)]
+        kept = list(filter(None, shown))
         return tuple(
             dict.fromkeys([*kept, *map(" ".join, pairwise([START, *kept])), *["<not>"] * self.denies])
         )

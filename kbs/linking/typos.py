@@ -1,7 +1,8 @@
 """The tables' words that a word in a message may stand for."""
 
-from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,12 +39,14 @@ class Speller:
         self._spellings = spellings | {other: one for one, other in spellings.items()}
         self._known = {word for word in vocabulary if len(word) >= SHORTEST_STEM and not word[0].isdecimal()}
         self._words = sorted(sorted(self._known), key=_shelf)
+        sizes = Counter(map(_shelf, self._words))
+        self._shelves = dict(zip(sizes, pairwise(accumulate(sizes.values(), initial=0)), strict=True))
         self._letters = _letters(self._words)
         self._stems = Multimap(stem(word, language) for word in self._words)
 
     def near(self, word: str) -> list[tuple[str, int]]:
         """Other words that it may be, each with its closeness."""
-        if not SHORTEST_STEM <= len(word) <= LONGEST_WORD or word[0].isdecimal():
+        if not (self._known and SHORTEST_STEM <= len(word) <= LONGEST_WORD) or word[0].isdecimal():
             return []
         # Cutting an ending finds what a stemmer does not ("northern"), and serves where there is none.
         cuts = range(1, 1 + min(LONGEST_ENDING, max(1, len(word) - SHORTEST_STEM - 1)))
@@ -76,12 +79,13 @@ class Speller:
         ]
 
     def _with_stem(self, root: str) -> list[str]:
-        return sorted(map(self._words.__getitem__, self._stems[root]))
+        return sorted(map(self._words.__getitem__, places)) if (places := self._stems[root]) else []
 
     def _choices(self, word: str, slips: int) -> list[str]:
         """The words that so many slips could make of it, by their length and by the letters in them."""
-        start = bisect_left(self._words, (word[0], len(word) - slips), key=_shelf)
-        stop = bisect_left(self._words, (word[0], len(word) + slips + 1), start, key=_shelf)
+        lengths = range(len(word) - slips, len(word) + slips + 1)
+        shelves = [shelf for length in lengths if (shelf := self._shelves.get((word[0], length)))]
+        start, stop = (shelves[0][0], shelves[-1][1]) if shelves else (0, 0)
         if stop - start <= FEW_CHOICES:
             return self._words[start:stop]
         # A slip takes away one letter at most, and brings in one.

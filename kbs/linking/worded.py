@@ -42,7 +42,7 @@ class WordedIndex:
 def _cell_keys(value: str, language: str) -> Iterator[Hashable]:
     said, vocabulary = words(value), vocabulary_for(value, language)
     if not said or not all(
-        len(word) <= LONGEST_NUMERAL if word[0].isdecimal() else vocabulary.bears[word] for word in said
+        len(word) <= LONGEST_NUMERAL if word[0].isdecimal() else vocabulary.has(word) for word in said
     ):
         return
     if not any(map(str.isdecimal, value)):

@@ -3,7 +3,9 @@
 import re
 from datetime import date
 from functools import lru_cache
+from operator import attrgetter
 
+from kbs.memo import Memo
 from kbs.reading.amounts import amounts, currency_before
 from kbs.reading.dates import dates
 from kbs.reading.relative_dates import relative_dates
@@ -14,53 +16,59 @@ from kbs.text import Token
 
 BEHIND, AHEAD = 6, 32  # tokens that a reading can depend on
 OTHER = "_"  # stands for any word that does not bear on one
-LARGE = re.compile(r"[1-9]\d{4,6}|(?:3[2-9]|[4-9]\d|[1-9]\d{2,6})([.,])(?!00)\d\d")
-"""Numerals that are no date or time, nor half of one. They are too many to cache, and all read alike."""
-LARGE_WHOLE, LARGE_DECIMAL = 99999, 99.99  # stand for them
+LARGE = re.compile(r"[1-9]\d{4,6}|(?!(?:19|20)\d\d\.)(?:3[2-9]|[4-9]\d|[1-9]\d{2,6})[.,](?!00)\d\d")
+"""Numerals that are no date or time, nor a part of one. They are too many to cache, and read as nines do."""
+NINES = str.maketrans("012345678", "9" * 9)
 CACHED = 50_000
-Span = tuple[str, ...]
-"""Gaps and words in turn."""
+Span = tuple[tuple[str, ...], tuple[str, ...], bool, bool, int]
+"""Words, the gaps around them, whether another word is before and after them, and the place to read from."""
+_GAP = attrgetter("gap")
 
 
 def span_readings(scan: Scan, place: int) -> list[Quantity]:
-    said, vocabulary, bears = scan.said, scan.vocabulary, scan.vocabulary.bears
+    said, vocabulary = scan.said, scan.vocabulary
+    bears, pairs, size = vocabulary.bears, vocabulary.pairs, len(said)
     first, last = place, place + 1
-    while first and place - first < BEHIND and bears[said[first - 1]]:
+    while first and place - first < BEHIND and (bears[said[first - 1]] or _is_paired(said, first - 1, pairs)):
         first -= 1
-    while last < len(said) and last - place < AHEAD and bears[said[last]]:
+    while last < size and last - place < AHEAD and (bears[said[last]] or _is_paired(said, last, pairs)):
         last += 1
-    span = ["", OTHER] if first else []
-    for token in scan.tokens[first:last]:
-        span += token.gap, token.text
-    span += scan.gap(last), OTHER if last < len(said) else ""
-    shift = first and first - 1
-    if large := LARGE.fullmatch(word := said[place]):
-        size, at = LARGE_DECIMAL if large[1] else LARGE_WHOLE, 2 * (place - shift) + 1
-        alike = (*span[:at], str(size).replace(".", large[1] or ""), *span[at + 1 :])
-        found, _ = _cached(alike, place - shift, vocabulary, None)
-        if len(found) == 1 and found[0].value == size:
-            return [
-                Quantity(
-                    found[0].first + shift,
-                    found[0].last + shift,
-                    "number",
-                    float(word.replace(",", ".")),
-                    *found[0][4:],
-                )
-            ]
-    found, dated = _cached(tuple(span), place - shift, vocabulary, None)
-    if dated and (today := scan.today):
-        found, _ = _cached(tuple(span), place - shift, vocabulary, today)
-    return [Quantity(one.first + shift, one.last + shift, *one[2:]) for one in found]
+    shift, words = first and first - 1, said[first:last]
+    alike = tuple(map(_alike.__getitem__, words))
+    gaps = (*map(_GAP, scan.tokens[first:last]), scan.gap(last))
+    found = _on_the_day(scan, (alike, gaps, first > 0, last < size, place - shift))
+    if alike != words:
+        taken = {at + shift for one in found for at in range(one.first, one.last)}
+        changed = [at for at in range(first, last) if at in taken and alike[at - first] != said[at]]
+        if changed == [place] and len(found) == 1 and found[0].value == _size(alike[place - first]):
+            found = [Quantity(*found[0][:3], _size(said[place]), *found[0][4:])]
+        elif changed:
+            found = _on_the_day(scan, (words, gaps, first > 0, last < size, place - shift))
+    return [tuple.__new__(Quantity, (one.first + shift, one.last + shift, *one[2:])) for one in found]
+
+
+def _is_paired(said: tuple[str, ...], place: int, pairs: frozenset[tuple[str, str]]) -> bool:
+    return said[place : place + 2] in pairs or said[place - 1 : place + 1] in pairs
+
+
+def _size(large: str) -> float:
+    return float(large.replace(",", "."))
+
+
+_alike = Memo[str, str](lambda word: word.translate(NINES) if LARGE.fullmatch(word) else word)
+
+
+def _on_the_day(scan: Scan, span: Span) -> list[Quantity]:
+    found, dated = _cached(span, scan.vocabulary, None)
+    return _cached(span, scan.vocabulary, today)[0] if dated and (today := scan.today) else found
 
 
 @lru_cache(CACHED)
-def _cached(
-    span: Span, place: int, vocabulary: Vocabulary, today: date | None
-) -> tuple[list[Quantity], bool]:
+def _cached(span: Span, vocabulary: Vocabulary, today: date | None) -> tuple[list[Quantity], bool]:
     """The readings, and whether they depend on the day."""
+    words, gaps, is_led, is_followed, place = span
     text, tokens = "", []
-    for gap, word in zip(span[::2], span[1::2], strict=True):
+    for gap, word in [("", OTHER)] * is_led + list(zip(gaps, (*words, OTHER * is_followed), strict=True)):
         text += gap + word
         if word:
             tokens.append(Token(word, len(text) - len(word), len(text), gap, word))

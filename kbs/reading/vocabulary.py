@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import Any
 
 from kbs.languages import SCRIPTS
 from kbs.memo import Memo
 from kbs.reading.senses import OF_QUANTITIES, OPENING, Lexeme, Sense
-from kbs.text import words
+from kbs.text import is_unspaced, words
 
 WORDS = files(__package__).joinpath("words")
 ENGLISH = "en"
@@ -45,16 +46,25 @@ class Vocabulary:
             if len(said) == 1
         }
         self._heads = tuple(self._joinable)
-        self._bearing = {word for sense in OF_QUANTITIES for said in values[sense] for word in said} | {"?"}
+        phrases = [said for sense in OF_QUANTITIES for said in values[sense]]
+        self._alone = {word for said in phrases for word in said if len(said) == 1 or is_unspaced(word)} | {
+            "?"
+        }
+        self._bearing = self._alone.union(*phrases)
+        self.pairs = frozenset(pair for said in phrases for pair in pairwise(said))
         self.openers = cache(self._openers)
         self.bears, self.opens = Memo(self._bears), Memo(self._opens)
 
     def phrases(self, sense: Sense) -> Iterator[tuple[tuple[str, ...], Any]]:
         return ((said, value) for said, found in self._values[sense].items() for value in found)
 
-    def _bears(self, word: str) -> bool:
+    def has(self, word: str) -> bool:
         """Whether the word can be part of a quantity, or change how one is read."""
-        return word in self._bearing or word[0].isdecimal() or bool(self.parts(word))
+        return word in self._bearing or self.bears[word]
+
+    def _bears(self, word: str) -> bool:
+        """Whether it can by itself. Other words can only in one of the `pairs`, as "is" in "one is"."""
+        return word in self._alone or word[0].isdecimal() or bool(self.parts(word))
 
     def _opens(self, word: str) -> bool:
         """Whether a quantity can start with the word."""
