@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from kbs.cells import ORDERED, Kind, Notation, fold, items, magnitude, notation_of
 from kbs.measures import Measure, measure_of, rescaled
 from kbs.multimap import Multimap
+from kbs.packed import Packed, packed
 from kbs.query import Condition
 
 Rows = NDArray[np.int32]
@@ -27,7 +28,9 @@ class ColumnIndex:
         places: dict[str, int] = defaultdict(count().__next__)
         self.kind, self.header = kind, header
         self.codes: Rows = np.fromiter(map(places.__getitem__, cells), np.int32)
-        self.values = list(places)
+        self.values = (
+            cells if isinstance(cells, Packed) and len(cells) == len(places) else packed(list(places))
+        )
         self.blank = places.get("", -1)
 
     @cached_property

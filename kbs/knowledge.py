@@ -12,6 +12,7 @@ from kbs.cells import Kind, items
 from kbs.columns import PICKING, ColumnIndex, Mask, Rows
 from kbs.links import Keyed, Link, borne_out, find_links, log_links
 from kbs.measures import MINOR
+from kbs.packed import MANY, packed
 from kbs.profile import Column, Role, profile
 from kbs.query import Condition, Query
 from kbs.reading.units import CENT
@@ -52,6 +53,7 @@ class KnowledgeBase:
         self._by_kind: dict[tuple[str, str, Kind], ColumnIndex] = {}  # copies with other roles share it
         self._revise("kind", self.overruled_kinds)
         self._table_links, self._doubts = find_links(self.tables, self.profiles)
+        self.tables = {name: _packed(table, self.profiles[name]) for name, table in self.tables.items()}
         self._listen(list(dialogs))
 
     def _listen(self, dialogs: list[Keyed]) -> None:
@@ -208,3 +210,9 @@ class KnowledgeBase:
         if query.used:
             scores[np.isin(rows, self.index(query.table, query.used[0]).rows_of(query.used[1]))] = np.inf
         return rows[best(scores, max(FEW, query.limit or 0))]
+
+
+def _packed(table: Table, columns: Mapping[str, Column]) -> Table:
+    """Cells that repeat much are small already, as they share their strings."""
+    varied = {name: packed(cells) for name, cells in table.cells.items() if columns[name].distinct >= MANY}
+    return replace(table, cells={**table.cells, **varied}) if varied else table

@@ -14,6 +14,7 @@ from kbs.linking.names import NameIndex
 from kbs.linking.people import PeopleIndex
 from kbs.linking.shapes import ShapeIndex
 from kbs.linking.worded import WordedIndex
+from kbs.packed import packed
 from kbs.quantities import Quantity, scan_quantities
 from kbs.reading.scan import Scan, scan_of
 from kbs.text import Token, text_of, tokenize
@@ -27,10 +28,11 @@ class Linker:
     def __init__(self, kb: KnowledgeBase, language: str = "en") -> None:
         self.kb, self.language = kb, language
         kinds = {(t, c.name): c.kind for t, columns in kb.profiles.items() for c in columns.values()}
-        texts = {place: kb.values(*place) for place, kind in kinds.items() if kind in ("text", "list")}
         # The commas of a JSON object part no values that anybody says.
         texts = {
-            p: v for p, v in texts.items() if not mostly(map(AN_OBJECT.match, sampled(kb.index(*p).values)))
+            place: _values(kb, *place)
+            for place, kind in kinds.items()
+            if kind in ("text", "list") and not mostly(map(AN_OBJECT.match, sampled(kb.index(*place).values)))
         }
         self._names = NameIndex(texts, {name for place in kinds for name in place}, language)
         codes = {p: values for p, values in texts.items() if mostly(map(is_identifier, sampled(values)))}
@@ -64,6 +66,12 @@ class Linker:
     def lookalikes(self, text: str, tokens: Sequence[Token]) -> Iterator[Mention]:
         """Identifiers with the shape of a column's own, as typed, whether or not a cell holds them."""
         return self._shapes.lookalikes(text, tokens)
+
+
+def _values(kb: KnowledgeBase, table: str, column: str) -> Sequence[str]:
+    """With no copy, where they are all of the column's distinct cells."""
+    index = kb.index(table, column)
+    return index.values if index.kind == "text" and index.blank < 0 else packed(kb.values(table, column))
 
 
 def _merged(spelled: list[Mention], read: list[Mention]) -> list[Mention]:

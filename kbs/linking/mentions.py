@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from kbs.multimap import Multimap
+from kbs.packed import packed
 from kbs.text import Token
 
 CLOSENESS = ("exact", "inflected", "fuzzy", "partial", "initials")
@@ -34,7 +35,7 @@ class Entries(NamedTuple):
 
 
 class CellIndex:
-    """Cells by keys, each with a closeness. It holds a million in 22 MB."""
+    """Cells by keys, each with a closeness."""
 
     def __init__(self, batches: Iterable[Entries]) -> None:
         self._batches: list[tuple[str, str, Sequence[str], int]] = []
@@ -42,7 +43,7 @@ class CellIndex:
 
         def keys() -> Iterator[Iterable[str]]:
             for place, some, values, how in batches:
-                self._batches.append((*place, values, how))
+                self._batches.append((*place, packed(values), how))
                 self._starts.append(self._starts[-1] + len(values))
                 yield some
 

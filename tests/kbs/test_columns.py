@@ -7,8 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbs.columns import ColumnIndex
+from kbs.knowledge import KnowledgeBase
+from kbs.linking import Linker
 from kbs.multimap import Multimap, Prefixes
-from kbs.query import Condition
+from kbs.packed import MANY, packed
+from kbs.query import Condition, Query
+from kbs.table import Table
 
 
 @settings(derandomize=True, max_examples=50)
@@ -47,3 +51,21 @@ def test_a_row_with_two_of_the_values_asked_for_is_picked_once_and_in_order():
     days = ColumnIndex(["2030-01-02 09:00", "2030-01-01 10:00", "2030-01-02 11:00"], "date")
     asked = Condition("", "in", ("2030-01-02", "2030-01-02 09:00", "2030-01-01"))
     assert days.picked(asked).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("odd", ["", "é中\n", "a\0b"])
+def test_packed_texts_read_as_their_list_does(odd):
+    texts = [odd, *map(str, range(MANY + 1)), odd]
+    some = packed(texts)
+    assert (len(some), list(some), some[5::997]) == (len(texts), texts, texts[5::997])
+    assert [some[place] for place in (0, 7, -1, -len(texts))] == [odd, "6", odd, odd]
+    for place in (len(texts), -len(texts) - 1):
+        with pytest.raises(IndexError):
+            some[place]
+
+
+def test_a_value_is_found_in_a_column_of_many():
+    kb = KnowledgeBase([Table("parcels", {"code": [f"PX{100_000 + 7 * row}" for row in range(MANY)]})])
+    [mention] = Linker(kb).link("Where is px 100070?")[:1]
+    [row] = kb.rows(Query.of("parcels", Condition("code", "=", mention.value)))
+    assert kb.tables["parcels"].row(row) == {"code": "PX100070"}
