@@ -2,6 +2,7 @@
 there.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, repeat
@@ -82,8 +83,7 @@ class AnalysedDialog(Talk):
         for table, number in sorted(self.near):
             self.near_rows[table].append(number)
         self.memo: dict[object, Any] = {}
-        self._matches: dict[tuple[str, int], dict[Row, Match]] = {}
-        self._postings: dict[str, dict[str, list[tuple[int, float]]]] = {}
+        self._matches: dict[str, dict[int, dict[Row, Match]]] = {}
 
     def scoped(self, table: str, rows: Rowset) -> Rowset:
         return rows & self.scopes[table] if table in self.scopes else rows
@@ -95,29 +95,19 @@ class AnalysedDialog(Talk):
         near = self.near_rows[table]
         return (near if rows is None else list(filter(rows.__contains__, near)))[: 2 * MOST_ROWS]
 
-    def matches(self, table: str, message: int) -> Mapping[Row, Match]:
-        """The near rows that a message says most of."""
-        found = self._matches.get((table, message))
-        if found is None:
-            if table not in self._postings:
-                self._postings[table] = {}
-                for number in self.near_rows[table]:
-                    naming = self.records.naming((table, number))
-                    for term in naming.keys() & self.first_term.keys():
-                        self._postings[table].setdefault(term, []).append((number, naming[term]))
-            postings, terms, said = (
-                self._postings[table],
-                self.messages[message],
-                dict[int, dict[str, float]](),
-            )
-            for term in sorted(postings.keys() & terms.at.keys()):
-                for number, worth in postings[term]:
-                    said.setdefault(number, {})[term] = worth
-            found, last = self._matches.setdefault((table, message), {}), None
-            for number in sorted(said, key=lambda number: -sum(said[number].values()))[:MOST_MATCHED]:
-                if said[number] != last:  # many rows have the same few words
-                    match = terms.match(last := said[number])
-                found[table, number] = match
+    def matches(self, table: str) -> Mapping[int, Mapping[Row, Match]]:
+        """By message, the near rows that it says most of. A message that says none is left out."""
+        if table in self._matches:
+            return self._matches[table]
+        postings: dict[str, list[tuple[int, float]]] = {}
+        for number in self.near_rows[table]:
+            naming = self.records.naming((table, number))
+            for term in naming.keys() & self.first_term.keys():
+                postings.setdefault(term, []).append((number, naming[term]))
+        found = self._matches[table] = {}
+        for at, message in enumerate(self.messages if postings else ()):
+            if terms := postings.keys() & message.at.keys():
+                found[at] = _best_rows(table, message, [(term, postings[term]) for term in sorted(terms)])
         return found
 
     @cached_property
@@ -230,6 +220,23 @@ class AnalysedDialog(Talk):
             columns = sum(best[0] in holders for holders in worths.values())
             return [(table, best[0])], columns > 1 or not records.parents[table]
         return [(table, number) for number in best], False
+
+
+def _best_rows(
+    table: str, message: MessageTerms, postings: Iterable[tuple[str, Sequence[tuple[int, float]]]]
+) -> dict[Row, Match]:
+    said: dict[int, dict[str, float]] = defaultdict(dict)
+    totals: dict[int, float] = defaultdict(float)
+    for term, holders in postings:
+        for number, worth in holders:
+            said[number][term] = worth
+            totals[number] += worth
+    found, last = {}, None
+    for number in sorted(totals, key=totals.__getitem__, reverse=True)[:MOST_MATCHED]:
+        if said[number] != last:  # many rows have the same few words
+            match = message.match(last := said[number])
+        found[table, number] = match
+    return found
 
 
 def per_dialog(

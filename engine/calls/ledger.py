@@ -38,7 +38,7 @@ def ledger(state: DialogState) -> Ledger:
             (m.first, m.last): m
             for m in (() if dialog.by_customer[at] else text.plain)
             if m.table in rows and m.how != "piece"
-            if any(map(records.holding((m.table, m.column), m.value).__contains__, rows[m.table]))
+            if any(m.value in records.cells.values(m.table, m.column, number) for number in rows[m.table])
         }
         covered = used.get(at, set())
         for span, m in sorted(cells.items()):

@@ -83,9 +83,15 @@ def places_in(
         if at in messages and quality > least.quality:
             found.append((at, first, last))
             said.add(at)
-    for at in messages if option.key and least.nats < inf else ():
-        for row in option.rows[:2] if at not in said else ():
-            if (match := dialog.matches(row[0], at).get(row)) and match.score > least.nats:
+    for row in option.rows[:2] if option.key and least.nats < inf else ():
+        matches = dialog.matches(row[0])
+        for at in messages:
+            if (
+                at in matches
+                and at not in said
+                and (match := matches[at].get(row))
+                and match.score > least.nats
+            ):
                 found.append((at, match.first, match.last))
     return found
 

@@ -81,7 +81,9 @@ def _glued(left: str, right: str, gap: str) -> str | None:
 def phrase_terms(phrase: str, language: str) -> list[tuple[str, ...]]:
     """For each word of a name, a code or a short cell: its term, and the concepts that it stands for."""
     said = words(apart := spaced(phrase))
-    found: list[tuple[str, ...]] = [(term_of(word, language),) for word in said if word != "?"]
+    found: list[tuple[str, ...]] = [
+        (word if word.isdigit() else term_of(word, language),) for word in said if word != "?"
+    ]
     if len(found) < len(said):
         return found
     for act in _acts(tuple(["99" if len(word) > 1 and word.isdigit() else word for word in said]), language):

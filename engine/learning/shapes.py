@@ -128,7 +128,7 @@ class _Sightings:
             rows = [
                 row
                 for table in self.kb.tables
-                for row in dialog.matches(table, turn)
+                for row in dialog.matches(table).get(turn, ())
                 if dialog.near[row].since <= turn and not holds_articles(self.kb, table)
             ]
             for _ in range(MOST_ROWS * bool(rows)):

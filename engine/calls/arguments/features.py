@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 from math import log, log1p
 
-from engine.calls.analysis import AnalysedDialog
+from engine.calls.analysis import AnalysedDialog, per_dialog
 from engine.calls.arguments.words import word_features
 from engine.calls.options import NEVER, PLACED, Option, places_in
 from engine.calls.records import Row
@@ -27,10 +27,6 @@ BESIDE = 4  # tokens
 FURTHER_ROWS = 0.5  # worth of a value's second and third best rows
 BOUNDS = {Meaning.AT_MOST: "<", Meaning.OR_LESS: "<", Meaning.AT_LEAST: ">", Meaning.OR_MORE: ">"}
 LEADING = frozenset({"introduction", "from", "to", "new"})  # acts that count just before a value
-ROW_FEATURES = {
-    window: [f"{name}_in_{window}" for name in ("row", "best_row", "row_beaten", "passed_over")]
-    for window in ("reply", "request", "question", "earlier")
-}
 FOR = frozenset(
     {"named_beside", "asked_for", "name_asked_for", "introduced", "changed_to"}
     | {"right_direction", "right_bound", "right_unit"}
@@ -38,6 +34,32 @@ FOR = frozenset(
 """One occurrence with any of these speaks for a value. The other contexts count against it if all have
 them.
 """
+
+
+class Window:
+    """A run of messages before a turn, with the names of its features."""
+
+    def __init__(self, name: str) -> None:
+        self.said, self.told_apart, self.passed_over, self.row, self.best_row, self.row_beaten = (
+            f"{what}_in_{name}"
+            for what in ("said", "told_apart", "passed_over", "row", "best_row", "row_beaten")
+        )
+
+
+EARLIER, QUESTION, REQUEST, REPLY = map(Window, ("earlier", "question", "request", "reply"))
+Windows = Mapping[int, tuple[Window, float]]
+"""Each recent message's window, and the share of its worth that a match in it keeps."""
+
+
+@per_dialog
+def _windows(dialog: AnalysedDialog, turn: int) -> Windows:
+    request = dialog.requests[turn]
+    question = dialog.questions[turn] if request.stop == turn else range(request.stop, turn)
+    start = min(question.start, request.start)
+    found = {at: (EARLIER, FADING ** (start - 1 - at)) for at in range(max(0, turn - LOOKED_BACK), start)}
+    for window, messages in (QUESTION, question), (REQUEST, request), (REPLY, [turn]):
+        found |= dict.fromkeys(messages, (window, 1.0))
+    return found
 
 
 class SlotEvidence:
@@ -61,7 +83,6 @@ class SlotEvidence:
                 self.said.setdefault(one.message, []).append((one, option))
                 if may_be_wished and one.quality > 0.5 and dialog.by_customer[one.message]:
                     self.first_wished = min(self.first_wished, one.message)
-        self._tables = sorted({table for table, _ in self._owners})
         self._matches: dict[int, dict[Option, tuple[float, float]]] = {}
         self._features: dict[tuple[int, tuple[Option, ...] | None], dict[Option, Features]] = {}
         self._histories: dict[tuple[Option, int], tuple[Features, int, int]] = {}
@@ -73,27 +94,34 @@ class SlotEvidence:
         near = (self.dialog.near[row] for row in self._owners)
         return min((one.since for one in near if one.tied), default=NEVER)
 
+    @cached_property
+    def _row_matches(self) -> Mapping[int, Sequence[Mapping[Row, Match]]]:
+        """By message, those of each of the options' tables."""
+        found: dict[int, list[Mapping[Row, Match]]] = {}
+        for table in sorted({table for table, _ in self._owners}):
+            for at, matches in self.dialog.matches(table).items():
+                found.setdefault(at, []).append(matches)
+        return found
+
     def _match(self, message: int) -> Mapping[Option, tuple[float, float]]:
         """How well the message says each option's rows, and by how much another's are said in the same
         words.
         """
         found: dict[Option, list[Match]] = {}
-        for table in self._tables:
-            for row, match in self.dialog.matches(table, message).items():
+        for matches in self._row_matches[message]:
+            for row, match in matches.items():
                 for option in self._owners.get(row, ()):
                     found.setdefault(option, []).append(match)
         scored = self._matches[message] = {}
-        if not found:
-            return scored
         tops = sorted(set(map(max, found.values())), reverse=True)
         beaten = dict.fromkeys(tops, 0.0)
         for top in tops[1:]:
             beaten[top] = next(filter(top.overlaps, tops), top).score - top.score
-        for option, matches in found.items():
-            matches.sort(reverse=True)
-            top, more = matches[0], 0.0
-            if len(matches) > 1 and self.slot.sort == "key" and not self.slot.listed:
-                more = FURTHER_ROWS * sum([one.score for one in matches[1:3] if not one.overlaps(top)])
+        for option, these in found.items():
+            these.sort(reverse=True)
+            top, more = these[0], 0.0
+            if len(these) > 1 and self.slot.sort == "key" and not self.slot.listed:
+                more = FURTHER_ROWS * sum([one.score for one in these[1:3] if not one.overlaps(top)])
             scored[option] = top.score + more, beaten[top]
         return scored
 
@@ -106,14 +134,9 @@ class SlotEvidence:
         found: dict[Option, Features] = {option: {} for option in self._offered(among or self.options, turn)}
         if not found:
             return found
-        dialog, request = self.dialog, self.dialog.requests[turn]
-        question = dialog.questions[turn] if request.stop == turn else range(request.stop, turn)
-        windows = {"reply": range(turn, turn + 1), "request": request, "question": question}
+        dialog, windows = self.dialog, _windows(self.dialog, turn)
         if self._owners:
-            for name, window in windows.items():
-                self._add_rows(found, name, window, 1.0)
-            earlier = range(max(0, turn - LOOKED_BACK), min(question.start, request.start))
-            self._add_rows(found, "earlier", earlier, FADING)
+            self._add_rows(found, windows)
         if len(found) > FEW:
             found = {o: these for o, these in found.items() if these or o.heard <= turn or o.tied}
         if len(found) > MOST_WEIGHED:
@@ -155,7 +178,7 @@ class SlotEvidence:
         place = wanted[min(self.slot.twins.index(self.slot.path), len(wanted) - 1)]
         return [option for option, its in places.items() if its == place]
 
-    def _add_contrasts(self, found: Mapping[Option, Features], windows: Mapping[str, range]) -> None:
+    def _add_contrasts(self, found: Mapping[Option, Features], windows: Windows) -> None:
         """A word that tells one option's row from the others' counts, however common it is in the logs."""
         dialog, place = self.dialog, self.slot.place
         home = dialog.records.home(place) if place else None
@@ -168,11 +191,10 @@ class SlotEvidence:
         }
         counts = Counter(chain.from_iterable(terms.values()))
         telling = {term: option for option, these in terms.items() for term in these if counts[term] == 1}
-        for name, window in windows.items() if telling else ():
-            for at in window:
-                for term in telling.keys() & dialog.messages[at].at.keys():
-                    found[telling[term]]["told_apart_in_" + name] = 1
-        exchange = (*windows["request"], *windows["reply"])
+        for at, (window, _) in windows.items() if telling else ():
+            for term in telling.keys() & dialog.messages[at].at.keys() if window is not EARLIER else ():
+                found[telling[term]][window.told_apart] = 1
+        exchange = [at for at, (window, _) in windows.items() if window in (REQUEST, REPLY)]
         for option, features in found.items() if self.slot.many else ():
             spans = [
                 (dialog.messages[at], first) for at, first, _ in places_in(dialog, option, exchange, PLACED)
@@ -201,46 +223,45 @@ class SlotEvidence:
             or any(at <= turn and (at >= since or dialog.by_customer[at]) for at, *_ in option.occurrences)
         ]
 
-    def _add_rows(self, found: Mapping[Option, Features], name: str, window: range, fading: float) -> None:
-        best: dict[Option, tuple[float, float]] = {}
-        top = 0.0
-        for at in window:
-            if matches := self._matches[at] if at in self._matches else self._match(at):
-                kept = fading ** (window.stop - 1 - at)
-                for option, (score, beaten) in matches.items():
-                    score *= kept
-                    if option in found and score > (best[option][0] if option in best else 0.0):
-                        best[option] = score, beaten
-                        top = score if score > top else top
-        if not best:
-            return
-        said, best_said, outdone, passed_over = ROW_FEATURES[name]
-        for option, features in found.items() if self.slot.many and fading == 1 else ():
-            if passed := (1 - min(1.0, 2 * best.get(option, (0.0,))[0] / top)) * min(1.0, top / 2):
-                features[passed_over] = passed
-        plainly = min(1.0, top / 1.5)
-        for option, (score, beaten) in best.items():
-            features = found[option]
-            features[said] = log1p(score)
-            features[best_said] = (score / top) ** 4 * plainly
-            if beaten > 0.01 and name in ("reply", "request"):
-                features[outdone] = min(1.0, 0.5 + beaten / 2) * log1p(score)
+    def _add_rows(self, found: Mapping[Option, Features], windows: Windows) -> None:
+        bests: dict[Window, dict[Option, tuple[float, float]]] = {}
+        for at in sorted(windows.keys() & self._row_matches.keys()):
+            window, kept = windows[at]
+            best = bests.setdefault(window, {})
+            for option, (score, beaten) in (
+                self._matches[at] if at in self._matches else self._match(at)
+            ).items():
+                if option in found and kept * score > (best[option][0] if option in best else 0.0):
+                    best[option] = kept * score, beaten
+        for window, best in bests.items():
+            if not best:
+                continue
+            top = max(best.values())[0]
+            for option, features in found.items() if self.slot.many and window is not EARLIER else ():
+                if passed := (1 - min(1.0, 2 * best.get(option, (0.0,))[0] / top)) * min(1.0, top / 2):
+                    features[window.passed_over] = passed
+            plainly = min(1.0, top / 1.5)
+            for option, (score, beaten) in best.items():
+                features = found[option]
+                features[window.row] = log1p(score)
+                features[window.best_row] = (score / top) ** 4 * plainly
+                if beaten > 0.01 and window in (REQUEST, REPLY):
+                    features[window.row_beaten] = min(1.0, 0.5 + beaten / 2) * log1p(score)
 
     def _add_said(
-        self, features: Features, option: Option, count: int, turn: int, windows: Mapping[str, range]
+        self, features: Features, option: Option, count: int, turn: int, windows: Windows
     ) -> tuple[int, int]:
         """Of its first `count` occurrences. Returns the customer's last message with it, and the agent's."""
         history, by_customer, by_agent = self._histories.get((option, count)) or self._history(option, count)
         features |= history
         reply, writes = self.dialog.messages[turn], self.slot.writes
-        for one in option.occurrences[:count]:
-            for name, window in windows.items():
-                if one.message in window:
-                    features["said_in_" + name] = max(one.quality, features.get("said_in_" + name, 0.0))
-            if writes and one.message == turn and reply.sentences[one.first] in reply.done:
+        for at, first, _, quality, _, _ in option.occurrences[:count]:
+            if at in windows and (window := windows[at][0]) is not EARLIER:
+                features[window.said] = max(quality, features.get(window.said, 0.0))
+            if writes and at == turn and reply.sentences[first] in reply.done:
                 features["said_in_report"] = 1
-        if writes and "said_in_question" in features and self.dialog.agrees(turn):
-            features["accepted"] = features["said_in_question"]
+        if writes and QUESTION.said in features and self.dialog.agrees(turn):
+            features["accepted"] = features[QUESTION.said]
         if by_customer >= 0:
             features["by_customer"], features["customer_lately"] = 1, 2 / (1 + turn - by_customer)
         if by_agent >= 0:

@@ -18,7 +18,7 @@ def test_links_lead_from_a_key_to_the_customers_own_rows_only():
 
 
 def test_a_message_matches_best_the_row_that_it_speaks_of():
-    matches = analysed(*tracked(27)).matches("orders", 1)
+    matches = analysed(*tracked(27)).matches("orders")[1]
     assert max(matches, key=matches.get) == ("orders", 27)
 
 
