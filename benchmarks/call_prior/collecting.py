@@ -11,7 +11,7 @@ from engine.calls.catalogues import catalogues, search_tools
 from engine.calls.confidence import doubts
 from engine.calls.decoder import Context
 from engine.calls.guide import GoldConstraint, Lesson
-from engine.calls.kinds.gate import GATE
+from engine.calls.kinds.gate import GATE, gate_features
 from engine.calls.kinds.writes import Writes
 from engine.calls.model import CallModel
 from engine.calls.weights import GroupedWeights
@@ -132,7 +132,7 @@ class Study:
                     called = (turn, one.signature.name) in made
                     found.gates.teach(
                         [
-                            ((*GATE, ""), one.gate.features(dialog, turn, one.signature), called),
+                            ((*GATE, ""), gate_features(dialog, one.gate, turn, one.signature), called),
                             ((), {}, not called),
                         ]
                     )

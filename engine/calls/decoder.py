@@ -88,26 +88,15 @@ class CallDecoder:
     def _plan(self, state: DialogState, pointer: Pointer, context: Context) -> Iterator[Step]:
         guide, opinion, waiting = context.guide, context.opinion, list[Step]()
         worded = context.worded.get(state.turn, {})
-        tools = [
-            name
-            for name in self.proposers
-            if name not in self.searched and worded.get(name, 0.0) > UNEXPECTED
-        ]
+        tools = [name for name in self.proposers if worded.get(name, 0.0) > UNEXPECTED]
         for _ in range(MOST_STEPS + 2 * len(guide.pending if guide else opinion.pending if opinion else ())):
             if implied := bool(state.goals):
                 reads = [name for name, one in self.proposers.items() if one.signature.follows]
-                candidates = [
-                    one for one in self.candidates(state, pointer, reads, context) if state.is_served_by(one)
-                ]
+                candidates = list(filter(state.is_served_by, self.candidates(state, pointer, reads, context)))
             else:
+                tools = [name for name in dict.fromkeys(tools) if name not in self.searched]
                 candidates = self.candidates(state, pointer, tools, context)
-                tools = list(
-                    dict.fromkeys(
-                        one.signature.name
-                        for one in candidates
-                        if one.score > NEGLIGIBLE and one.signature.name not in self.searched
-                    )
-                )
+                tools = [one.signature.name for one in candidates if one.score > NEGLIGIBLE]
             chances = chances_of(candidates)
             taken = guide.step(self.proposers, state, pointer, chances) if guide else preferred(chances)
             if taken is None and implied:
@@ -169,9 +158,8 @@ def _add_rivalry(candidates: Sequence[Candidate]) -> None:
     ranked = sorted(gains, key=gains.__getitem__, reverse=True)
     for one, gain in gains.items():
         for other in ranked:
-            if other.signature.writes == one.signature.writes and not one.explains.keys().isdisjoint(
-                other.explains
-            ):
+            is_rival = other.signature.writes == one.signature.writes
+            if is_rival and not one.explains.keys().isdisjoint(other.explains):
                 one.features["outdone"] = log1p(gains[other]) - log1p(gain)
                 break
 

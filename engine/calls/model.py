@@ -86,9 +86,8 @@ class CallModel:
 
     def decode(self, dialog: AnalysedDialog, given: Sequence[Call]) -> Decoded:
         opinion = self.opinion(dialog, given)
-        return self.decoder.decode(
-            dialog, self.context(dialog, given, opinion=opinion if opinion and opinion.reliance else None)
-        )
+        believed = opinion if opinion and opinion.reliance else None
+        return self.decoder.decode(dialog, self.context(dialog, given, opinion=believed))
 
     def predict(self, decoded: Decoded, searches: Mapping[Call, PredictedLookup]) -> Prediction:
         """`searches` are the search decoder's look-ups, by the calls that they became."""
@@ -96,44 +95,37 @@ class CallModel:
         kb, dialog = self.desk.records.kb, state.dialog.transcript.dialog
         calls, lookups = list[PredictedCall](), list[PredictedLookup]()
         for index, (step, taken, groups, features) in enumerate(doubts(decoded)):
-            tool = taken.signature.tool
             if taken.search and (search := searches.get(taken.search)):
-                sure = (
-                    search.confidence
-                    * prod(one.chance for one in taken.pointed if not one.slot.place) ** TEMPERED
-                )
+                free = prod(one.chance for one in taken.pointed if not one.slot.place)
+                sure = search.confidence * free**TEMPERED
                 calls.append(replace(explained(step, index, state, weights, sure), factors=search.factors))
                 lookups.append(replace(search, call=index))
                 continue
-            calls.append(
-                found := explained(step, index, state, weights, sigmoid(dot(weights.of(groups), features)))
-            )
-            others = [
+            found = explained(step, index, state, weights, sigmoid(dot(weights.of(groups), features)))
+            calls.append(found)
+            queries = queries_of(taken.call, taken.signature.tool, kb, dialog.id)
+            others = tuple(
                 RunnerUp(q, p, p)
-                for call, p in found.runners_up
+                for call, p in (found.runners_up if queries else ())
                 for q in queries_of(call, self.decoder.proposers[call.tool].signature.tool, kb, dialog.id)[:1]
-            ]
-            for query in queries_of(taken.call, tool, kb, dialog.id):
+            )
+            chances = found.confidence, prod(one.chance for one in taken.pointed)
+            for query in queries:
                 why = tuple(reasons(query, taken, found, state.taken))
-                chance = prod(one.chance for one in taken.pointed)
-                lookups.append(
-                    PredictedLookup(
-                        step.turn, query, found.confidence, chance, why, tuple(others), found.factors, index
-                    )
-                )
+                lookups.append(PredictedLookup(step.turn, query, *chances, why, others, found.factors, index))
         book, lost = ledger(state), missed(decoded)
         confidences = [one.confidence for one in calls]
-        standing = {
-            turn: [one.query for one in lookups if one.turn <= turn][-1:]
+        states = (
+            State(turn, next((one.query for one in reversed(lookups) if one.turn <= turn), None))
             for turn in state.dialog.transcript.turns
-        }
+        )
         return Prediction(
             dialog.id,
             tuple(lookups),
             min([(prod(confidences) * (1 - lost)) ** TEMPERED, *confidences]),
             lost,
             tuple(book.entities),
-            tuple(State(turn, next(iter(queries), None)) for turn, queries in standing.items()),
+            tuple(states),
             tuple(book.unexplained),
             tuple(calls),
         )

@@ -84,15 +84,9 @@ def places_in(
             found.append((at, first, last))
             said.add(at)
     for row in option.rows[:2] if option.key and least.nats < inf else ():
-        matches = dialog.matches(row[0])
-        for at in messages:
-            if (
-                at in matches
-                and at not in said
-                and (match := matches[at].get(row))
-                and match.score > least.nats
-            ):
-                found.append((at, match.first, match.last))
+        for at, matches in dialog.matches(row[0]).items():
+            if at in messages and at not in said and row in matches and matches[row].score > least.nats:
+                found.append((at, *matches[row][1:]))
     return found
 
 
@@ -113,12 +107,11 @@ def find_options(dialog: AnalysedDialog, slot: Slot) -> list[Option]:
         if canonical(name) == canonical(slot.path[-1]):
             finder.option(value)
     if slot.required and slot.is_count:
-        finder.offer("1", "one")
+        finder.option("1").origin = "one"
     for value in slot.constants.values():
         text, key = canonical(value), slot.key(str(value))
-        option = finder.found.setdefault(text, Option(value, text, str(value), "constant", key))
-        option.value, option.since = value, 0
-    omission = [Option("", "", origin="omitted", since=0)] * (slot.omitted is not None)
+        finder.found.setdefault(text, Option(value, text, str(value), "constant", key)).value = value
+    omission = [] if slot.omitted is None else [Option("", "", origin="omitted", since=0)]
     return finder.finished() + omission
 
 
@@ -151,27 +144,20 @@ class _Finder:
             option = self._by_cell[cell] = self.found.setdefault(text, Option(value, text, cell, origin, key))
         return option
 
-    def offer(self, cell: str, origin: str) -> None:
-        option = self.option(cell)
-        option.origin, option.since = origin, 0
-
     def say(self, option: Option, occurrence: Occurrence) -> None:
+        at, first, last = occurrence[:3]
         for place, other in enumerate(option.occurrences):
-            if (
-                other.message == occurrence.message
-                and other.first < occurrence.last
-                and occurrence.first < other.last
-            ):
+            if other.message == at and other.first < last and first < other.last:
                 if occurrence.quality > other.quality:
                     option.occurrences[place] = occurrence
                 return
         option.occurrences.append(occurrence)
 
     def member(self, member: Member) -> None:
-        option = Option(member.value, member.text, member.cell, "member", since=0, member=member)
+        option = Option(member.value, canonical(member.value), member.cell, "member", since=0, member=member)
         self.found[option.text] = self._by_cell[member.cell] = option
         is_flag = self.slot.sort == "flag"
-        terms = self.slot.telling if is_flag else member.said
+        terms = self.slot.telling if is_flag else frozenset().union(*member.words)
         if self.dialog.first_term.keys().isdisjoint(terms):
             return
         for at, message in enumerate(self.dialog.messages):
@@ -201,7 +187,7 @@ class _Finder:
         """A flag is said by its name, and is false where a no stands beside that."""
         words = [term for term in self.slot.named if term[0] != CONCEPT and term in self.slot.telling]
         for place in sorted({place for term in words for place in message.at.get(term, ())}):
-            if message.is_negated(place, after=True) != (member.text in ("true", "yes")):
+            if message.is_negated(place, after=True) != (canonical(member.value) in ("true", "yes")):
                 yield place, place + 1, 1.0
 
     def cells(self) -> None:

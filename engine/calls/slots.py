@@ -36,11 +36,14 @@ GLOSS = r"(?<![\w'])'?{}'?\s*[:=(]?\s*([^\W\d][^,;.()]{{1,30}})"
 
 def canonical(value: Any) -> str:
     """An argument as it is compared: case, underscores, trailing zeros and a clock's padding do not count."""
-    if isinstance(value, Mapping):
+    if not isinstance(value, str) and isinstance(value, Mapping):
         return json.dumps({k: canonical(v) for k, v in value.items() if v not in UNSET}, sort_keys=True)
-    if isinstance(value, list):
-        return json.dumps(sorted(map(canonical, value)))
-    text = " ".join(str(value).replace("_", " ").casefold().split())
+    return json.dumps(sorted(map(canonical, value))) if isinstance(value, list) else _plainly(str(value))
+
+
+@lru_cache(CACHED)
+def _plainly(spelled: str) -> str:
+    text = " ".join(spelled.replace("_", " ").casefold().split())
     if DECIMALS.fullmatch(text):
         return text.rstrip("0").rstrip(".")
     return "0" + text if text[1:2] == ":" and len(text) == len("0:00") else text
@@ -68,14 +71,6 @@ class Member:
     cell: str
     terms: Weighted
     words: Sequence[tuple[str, ...]]
-
-    @cached_property
-    def text(self) -> str:
-        return canonical(self.value)
-
-    @cached_property
-    def said(self) -> frozenset[str]:
-        return frozenset().union(*self.words)
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,9 +193,9 @@ class Signature:
     binding: Binding
     slots: tuple[Slot, ...]
     terms: Weighted
-    named: frozenset[str]
     verbs: frozenset[str]
     qualifiers: frozenset[str]  # the words of its name that are no verb, such as a status that it needs
+    optional: int  # how many of its slots are
 
     @cached_property
     def name(self) -> str:
@@ -214,11 +209,6 @@ class Signature:
     def follows(self) -> bool:
         """Whether another call can bring it about, by giving its id or by needing one that it gives."""
         return not self.writes and any(slot.place for slot in self.slots)
-
-    @cached_property
-    def optional(self) -> int:
-        """How many of its slots are."""
-        return sum(not slot.required for slot in self.slots)
 
     def arguments(self, values: Iterable[tuple[Slot, Any]]) -> dict[str, Any]:
         """The `values` are in the slots' order."""
@@ -281,7 +271,8 @@ def signatures(
         slots = tuple(
             replace(s, constants={canonical(v): v for v in constants.get(s.name, ())}) for s in slots
         )
-        found.append(Signature(tool, binding, slots, weighted, frozenset(name), verbs, qualifiers))
+        optional = sum(not slot.required for slot in slots)
+        found.append(Signature(tool, binding, slots, weighted, verbs, qualifiers, optional))
     return found
 
 
@@ -331,7 +322,7 @@ def _slots(tool: Tool, binding: Binding, records: Records) -> Iterator[tuple[Slo
         one = bound.get(path, ParameterBinding(path))
         fits = one.role == "column" and one.column in records.kb.profiles.get(one.table or "", ())
         place = (str(one.table), str(one.column)) if fits else None
-        description = str(schema.get("description", ""))
+        alike, description = records.alike(place) if place else (), str(schema.get("description", ""))
         named, described = (
             frozenset(term for word in phrase_terms(text, records.language) for term in word)
             for text in (path[-1], re.split(r"[.!?]\s", description)[0])
@@ -357,17 +348,15 @@ def _slots(tool: Tool, binding: Binding, records: Records) -> Iterator[tuple[Slo
             binding.kind == "write"
             and place is not None
             and place[0] == binding.table
-            and len(records.alike(place)) == 1
+            and len(alike) == 1
             and not (binding.effect == "creates" and _is_on_offer(place[0], binding, records))
             and not (
                 required and records.is_key(place) and not _is_identified_otherwise(place, binding, records)
             ),
             listed,
             may_omit=not whole,
-            home=records.alike(place)[0] if place and sort == "key" else None,
-            picks=next((p for p in (place, *records.alike(place)) if p[0] == binding.table), None)
-            if place
-            else None,
+            home=alike[0] if sort == "key" else None,
+            picks=next((p for p in (place, *alike) if p and p[0] == binding.table), None),
         )
         yield slot, whole or one.role == "commit"
 

@@ -47,6 +47,8 @@ class Window:
 
 
 EARLIER, QUESTION, REQUEST, REPLY = map(Window, ("earlier", "question", "request", "reply"))
+Among = tuple[Option, ...] | None
+"""The options that the other arguments allow, or None for all."""
 Windows = Mapping[int, tuple[Window, float]]
 """Each recent message's window, and the share of its worth that a match in it keeps."""
 
@@ -84,7 +86,7 @@ class SlotEvidence:
                 if may_be_wished and one.quality > 0.5 and dialog.by_customer[one.message]:
                     self.first_wished = min(self.first_wished, one.message)
         self._matches: dict[int, dict[Option, tuple[float, float]]] = {}
-        self._features: dict[tuple[int, tuple[Option, ...] | None], dict[Option, Features]] = {}
+        self._features: dict[tuple[int, Among], dict[Option, Features]] = {}
         self._histories: dict[tuple[Option, int], tuple[Features, int, int]] = {}
         self._contexts: dict[tuple[Occurrence, Option], Features] = {}
 
@@ -125,12 +127,12 @@ class SlotEvidence:
             scored[option] = top.score + more, beaten[top]
         return scored
 
-    def features(self, turn: int, lexical: bool, among: tuple[Option, ...] | None) -> dict[Option, Features]:
+    def features(self, turn: int, lexical: bool, among: Among) -> dict[Option, Features]:
         if (turn, among) not in self._features:
             self._features[turn, among] = self._gathered(turn, lexical, among)
         return self._features[turn, among]
 
-    def _gathered(self, turn: int, lexical: bool, among: Sequence[Option] | None) -> dict[Option, Features]:
+    def _gathered(self, turn: int, lexical: bool, among: Among) -> dict[Option, Features]:
         found: dict[Option, Features] = {option: {} for option in self._offered(among or self.options, turn)}
         if not found:
             return found

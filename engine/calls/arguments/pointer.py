@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
-from math import exp, log, prod
+from math import exp, inf, log, prod
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -11,7 +11,7 @@ from rapidfuzz import fuzz
 
 from engine.calls.analysis import AnalysedDialog
 from engine.calls.arguments.context import Context
-from engine.calls.arguments.features import SlotEvidence
+from engine.calls.arguments.features import Among, SlotEvidence
 from engine.calls.arguments.words import UNFILLED
 from engine.calls.options import NOTHING, OPEN, Option, find_options
 from engine.calls.slots import Slot, canonical
@@ -23,6 +23,7 @@ from kbs.tools import Call
 Alternative = tuple[Groups, Features, float]
 """One way that a choice could go, and 1 if it is right."""
 Teach = Callable[[Sequence[Alternative]], None]
+Weighed = tuple[float, Option, Features]
 Choice = tuple[float, Option, Features, Features]
 """An option after its score, with its own features and those that the other arguments and calls give it."""
 
@@ -42,14 +43,10 @@ class Pointer:
     weights: GroupedWeights
     lexical: bool = False
     teach: Teach | None = None
-    mends: bool = (
-        False  # whether a known value that is no option gives way to one that is spelled much like it
-    )
+    mends: bool = False  # whether a known value that is no option gives way to one spelled much like it
     trusts: bool = False  # whether the slots that a known call leaves out go unweighed
     _evidence: dict[str, SlotEvidence] = field(default_factory=dict)
-    _weighed: dict[tuple[Slot, int, tuple[Option, ...] | None], list[tuple[float, Option, Features]]] = field(
-        default_factory=dict
-    )
+    _weighed: dict[tuple[Slot, int, Among], list[Weighed]] = field(default_factory=dict)
 
     def mending(self) -> "Pointer":
         return replace(self, mends=True)
@@ -62,39 +59,27 @@ class Pointer:
             self._evidence[slot.kin] = SlotEvidence(self.dialog, slot, find_options(self.dialog, slot))
         return self._evidence[slot.kin]
 
-    def weighed(
-        self, slot: Slot, turn: int, among: tuple[Option, ...] | None = None
-    ) -> list[tuple[float, Option, Features]]:
+    def weighed(self, slot: Slot, turn: int, among: Among = None) -> list[Weighed]:
         """The options by what speaks for them alone, best first."""
         scored = self._weighed.get((slot, turn, among))
         if scored is None:
-            weights, found = (
-                self.weights.of(slot.groups),
-                self.evidence(slot).features(turn, self.lexical, among),
-            )
-            scored = [(dot(weights, features), option, features) for option, features in found.items()]
+            weights, scored = self.weights.of(slot.groups), self._weighed.setdefault((slot, turn, among), [])
+            for option, features in self.evidence(slot).features(turn, self.lexical, among).items():
+                scored.append((dot(weights, features), option, features))
             scored.sort(key=SCORE, reverse=True)
-            self._weighed[slot, turn, among] = scored
         return scored
 
     def _choices(self, slot: Slot, context: Context, everything: bool = False) -> list[Choice]:
         among = context.allowed(slot, self.evidence(slot).options) if slot.listed else None
         weights, weighed = self.weights.of(slot.groups), self.weighed(slot, context.state.turn, among)
-        found = []
+        found, everything = [], everything or bool(slot.listed)
         for rank, (score, option, own) in enumerate(weighed):
-            if (
-                (rank < KEPT and score > weighed[0][0] - MARGIN)
-                or everything
-                or slot.listed
-                or (context.state.goals and context.calls_for(option))
-            ):
+            is_near = everything or (rank < KEPT and score > weighed[0][0] - MARGIN)
+            if is_near or (context.state.goals and context.calls_for(option)):
                 joint = context.features(slot, option, len(weighed))
                 found.append((score + dot(weights, joint) if joint else score, option, own, joint))
-        if not slot.many and not (
-            found
-            and slot.required
-            and (slot.sort == "prose" or slot.binding.role == "commit" or slot.is_count)
-        ):
+        is_settled = slot.sort == "prose" or slot.binding.role == "commit" or slot.is_count
+        if not slot.many and not (found and slot.required and is_settled):
             joint = context.unfilled(slot, not slot.required and self._is_last_wished(slot, context))
             if self.lexical:
                 joint[UNFILLED] = 1
@@ -122,12 +107,14 @@ class Pointer:
                 if slot.leader and slot.listed == len(slot.path):
                     beam = [context.paired(slot) for context in beam]
                 continue
-            ways = []
+            ways: list[tuple[float, Context, Pointed]] = []
+            least = -inf
             for context in beam:
-                for one in _pointed(slot, self._choices(slot, context), width):
-                    ways.append((context.log_chance + log(one.chance), context, one))
-            ways.sort(key=SCORE, reverse=True)
-            least = ways[0][0] + log(LEAST_CHANCE)
+                if context.log_chance > least:  # a further choice can only make a way less likely
+                    for one in _pointed(slot, self._choices(slot, context), width):
+                        ways.append((context.log_chance + log(one.chance), context, one))
+                    ways.sort(key=SCORE, reverse=True)
+                    least = ways[0][0] + log(LEAST_CHANCE)
             beam = [context.having(one) for chance, context, one in ways[:width] if chance > least]
             if whole and all(map(HAS_GAP, beam)):
                 return []
@@ -161,9 +148,8 @@ class Pointer:
             elif slot.leader:
                 partners = context.led(slot)
                 for partner, value in zip(partners, [*given, *[""] * len(partners)], strict=False):
-                    context = context.having(
-                        self._known(slot, context.beside(partner), value, set(), teaching)
-                    )
+                    known = self._known(slot, context.beside(partner), value, set(), teaching)
+                    context = context.having(known)
             else:
                 context = context.having(self._known(slot, context, next(iter(given), ""), excused, teaching))
                 also = [
@@ -187,24 +173,19 @@ class Pointer:
             and slot.sort != "prose"
             and (found is None or (slot.place and not found.option.in_table and not slot.sets))
         ):
-            known = [one for one in pointed if one.option.in_table or one.option.member]
-            close = [
+            close = (
                 one
-                for one in known
-                if fuzz.ratio(text, one.option.text) >= SPELLED_ALIKE
-                and (slot.sort in ("text", "enum") or _digits(text) == _digits(one.option.text) != "")
-            ]
-            found = (
-                found if found and found.option.occurrences and not close[:1] else next(iter(close), found)
+                for one in pointed
+                if (one.option.in_table or one.option.member)
+                and fuzz.ratio(text, one.option.text) >= SPELLED_ALIKE
+                if slot.sort in ("text", "enum") or _digits(text) == _digits(one.option.text) != ""
             )
+            found = next(close, found)
         right = same if found or not slot.required else {OPEN.text}
         if self.teach and teaching and any(option.text in right for _, option, *_ in choices):
+            weighed = (one for one in choices if one[1].text in right or one[1].text not in excused)
             self.teach(
-                [
-                    (slot.groups, own | joint, o.text in right)
-                    for _, o, own, joint in choices
-                    if o.text in right or o.text not in excused
-                ]
+                [(slot.groups, own | joint, option.text in right) for _, option, own, joint in weighed]
             )
         if found and not self.mends and found.option.value != value and found.option.is_value:
             found.option = replace(found.option, value=value)
@@ -214,11 +195,9 @@ class Pointer:
         self, slot: Slot, context: Context, given: Sequence[Any], excused: set[str], teaching: bool
     ) -> list[Pointed]:
         choices, texts = self._choices(slot, context), list(map(canonical, given))
-        for _, option, own, joint in choices if self.teach and teaching and None not in given else ():
-            if self.teach and (option.text in texts or option.text not in excused):
-                self.teach(
-                    [(slot.groups, own | joint, option.text in texts), ((), {}, option.text not in texts)]
-                )
+        for _, option, own, joint in choices if teaching and None not in given else ():
+            if self.teach and ((is_in := option.text in texts) or option.text not in excused):
+                self.teach([(slot.groups, own | joint, is_in), ((), {}, not is_in)])
         found = {option.text: Pointed(slot, option, sigmoid(score)) for score, option, *_ in choices}
         spare = (one for text, one in found.items() if text not in texts)
         return [

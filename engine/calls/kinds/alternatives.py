@@ -25,10 +25,8 @@ def alternatives(proposer: Proposer, state: DialogState, pointer: Pointer) -> It
 def _calls(signature: Signature, state: DialogState) -> Iterator[Call]:
     """By the most telling column in which the rows on offer are all like one that a record has."""
     dialog, records, table = state.dialog, state.dialog.records, str(signature.binding.table)
-    if (
-        any(one.search for one in state.made)
-        or len(told := dialog.matches(table).get(state.turn, {})) < FEWEST
-    ):
+    told = {} if any(one.search for one in state.made) else dialog.matches(table).get(state.turn, {})
+    if len(told) < FEWEST:
         return
     held = {key for key, found in state.keys.items() if not state.taken[found.call].search}
     own = [(table, n) for n in dialog.near_rows[table] if not held.isdisjoint(records.keys((table, n)))]

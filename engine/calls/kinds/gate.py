@@ -16,9 +16,12 @@ TELLING = 2.5  # nats of a tool's words, past which more only show a longer mess
 USUALLY = 0.3  # share of dialogs with a report, below which agents act without saying so
 LOOKED_BACK = 6  # messages
 CACHED = 2000
+ByTurn = dict[int, float]
 
 
 class WriteGate:
+    """A desk's writes, with the terms and the verbs that tell them apart."""
+
     def __init__(self, writes: Sequence[Signature]) -> None:
         self.writes = writes
         self.terms = {term for one in writes for term in one.terms}
@@ -31,21 +34,16 @@ class WriteGate:
         best = log1p(max(scores))
         return [(score, best - log1p(score)) for score in scores]
 
-    def features(self, dialog: AnalysedDialog, turn: int, signature: Signature) -> Features:
-        return _habits(dialog, turn) | _wordings(dialog, self)[turn][signature]
 
-    def log_odds(
-        self, dialog: AnalysedDialog, weights: GroupedWeights
-    ) -> Mapping[Signature, Mapping[int, float]]:
-        """Each write's at each turn."""
-        return _log_odds(dialog, self, weights)
+def gate_features(dialog: AnalysedDialog, gate: WriteGate, turn: int, signature: Signature) -> Features:
+    return _habits(dialog, turn) | _wordings(dialog, gate)[turn][signature]
 
 
 @per_dialog
-def _log_odds(
+def gate_log_odds(
     dialog: AnalysedDialog, gate: WriteGate, grouped: GroupedWeights
-) -> dict[Signature, dict[int, float]]:
-    weights, found = grouped.of(GATE), {one: dict[int, float]() for one in gate.writes}
+) -> dict[Signature, ByTurn]:
+    weights, found = grouped.of(GATE), {one: ByTurn() for one in gate.writes}
     for turn, wordings in _wordings(dialog, gate).items():
         common = dot(weights, _habits(dialog, turn))
         for signature, features in wordings.items():

@@ -10,7 +10,7 @@ from engine.calls.arguments.context import Context
 from engine.calls.arguments.pointer import Pointer
 from engine.calls.kinds import shared
 from engine.calls.options import Option
-from engine.calls.records import Key, Row
+from engine.calls.records import Row
 from engine.calls.results import Result, Results, merged
 from engine.calls.slots import Signature
 from engine.calls.state import Candidate, DialogState
@@ -120,15 +120,6 @@ def _telling(dialog: AnalysedDialog, results: Results) -> Mapping[int, Sequence[
     return found
 
 
-@per_dialog
-def _codes_first_said(dialog: AnalysedDialog) -> Mapping[int, Sequence[Key]]:
-    found: dict[int, list[Key]] = {}
-    for key, at in dialog.first_key.items():
-        if CODED.search(key[1]):
-            found.setdefault(at, []).append(key)
-    return found
-
-
 def add_explained(features: Features, state: DialogState, result: Result, own: set[str]) -> Weighted:
     """What a result explains of the reply, other than its `own` terms. Returns that with them."""
     explains, fresh, total, amounts = {}, {}, 0.0, 0.0
@@ -163,12 +154,8 @@ def _add_details(features: Features, context: Context, rows: Rowset) -> None:
     for slot in context.signature.slots:
         if slot.place and slot.place == slot.picks and slot not in given:
             for at, m in dialog.mentions.get(slot.place, ()):
-                is_near = turn < at < answered or at in dialog.requests[turn]
-                if (
-                    is_near
-                    and m.how != "piece"
-                    and rows.intersect(dialog.records.holding(slot.place, m.value))
-                ):
+                is_near = m.how != "piece" and (turn < at < answered or at in dialog.requests[turn])
+                if is_near and rows.intersect(dialog.records.holding(slot.place, m.value)):
                     features["detail_follows" if at > turn else "detail_left_out"] = 1
 
 
@@ -177,10 +164,8 @@ def _is_verifying(state: DialogState, table: str) -> bool:
     answer, persons = state.dialog.transcript.answer(state.turn), state.dialog.records.people
     if not answer or persons in (None, table) or not (answer.mentions or answer.codes):
         return False
-    told = (*answer.codes, *[m for m in answer.plain if m.how == "exact"])
-    return any(m.table == persons for m in told) and not any(
-        one.signature.binding.table == persons for one in state.taken
-    )
+    tables = {m.table for m in answer.codes} | {m.table for m in answer.plain if m.how == "exact"}
+    return persons in tables and all(one.signature.binding.table != persons for one in state.taken)
 
 
 def _is_unnamed(dialog: AnalysedDialog, row: Row, turn: int) -> bool:
@@ -193,15 +178,10 @@ def _is_unnamed(dialog: AnalysedDialog, row: Row, turn: int) -> bool:
 
 
 def _add_result(features: Features, context: Context, result: Result, repeated: set[str]) -> None:
-    state, table, values = context.state, str(context.signature.binding.table), context.values
-    dialog, records, turn, reply = (
-        state.dialog,
-        state.dialog.records,
-        state.turn,
-        state.dialog.messages[state.turn],
-    )
+    state, dialog, turn, values = context.state, context.state.dialog, context.state.turn, context.values
+    table, records, reply = str(context.signature.binding.table), dialog.records, dialog.messages[turn]
     size = len(records.kb.tables[table]) if context.rows is None else len(context.rows)
-    given, just = _add_sources(features, context)
+    given, just = _add_sources(features, context, table)
     coded = bool(just) and any(one.key and CODED.search(one.cell) for one in just)
     own = [one.option.key for one in values]
     verifying = bool(size) and _is_verifying(state, table)
@@ -224,8 +204,10 @@ def _add_result(features: Features, context: Context, result: Result, repeated: 
         features["key_just_given" if coded or given > 1 else "name_just_given"] = bool(just)
     if state.goals and state.unfetchable.isdisjoint(own):
         features["needed"] = state.goals[-1] in result.keys and state.goals[-1] not in own
-    for key in _codes_first_said(dialog).get(turn, ()) if reply.text.mentions or reply.text.codes else ():
-        if key in result.keys and key not in state.keys:
+    for key in (
+        result.keys.keys() & dialog.first_key.keys() if reply.text.mentions or reply.text.codes else ()
+    ):
+        if dialog.first_key[key] == turn and key not in state.keys and CODED.search(key[1]):
             features["explains_id"] = 1
     if main := [row for row in result.rows if row[0] == table]:
         features["retrieved_already"] = state.rows.issuperset(main)
@@ -235,7 +217,7 @@ def _add_result(features: Features, context: Context, result: Result, repeated: 
         _add_details(features, context, context.rows)
 
 
-def _add_sources(features: Features, context: Context) -> tuple[int, list[Option]]:
+def _add_sources(features: Features, context: Context, table: str) -> tuple[int, list[Option]]:
     """Where the arguments come from. Returns how many the customer gave, and those that they just have."""
     state, given, just = context.state, 0, []
     dialog, turn = state.dialog, state.turn
@@ -255,9 +237,7 @@ def _add_sources(features: Features, context: Context) -> tuple[int, list[Option
                 if not dialog.messages[at].at.keys().isdisjoint(one.slot.named):
                     features["asked_for"] = 1
         elif option.key and option.first_said > turn and not option.tied:
-            features["untied"] = (
-                len(dialog.records.kb.tables[str(context.signature.binding.table)]) > SMALL_TABLE
-            )
+            features["untied"] = len(dialog.records.kb.tables[table]) > SMALL_TABLE
         if option.key in state.keys:
             if not is_given:
                 features["from_result"] = 1

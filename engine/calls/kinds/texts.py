@@ -4,7 +4,7 @@ links to.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import log1p
+from math import fsum, log1p
 
 from engine.calls.analysis import AnalysedDialog, per_dialog
 from engine.calls.arguments.context import Context
@@ -34,11 +34,9 @@ class TextSearches:
     results: Results
 
     def _windows(self, state: DialogState) -> dict[str, Mapping[int, float]]:
-        request = state.dialog.requests[state.turn]
+        request, table = state.dialog.requests[state.turn], self.results.table
         windows = {"reply": [state.turn], "request": [*request], "exchange": [*request, state.turn]}
-        return {
-            name: _likeness(state.dialog, self.results.table, *messages) for name, messages in windows.items()
-        }
+        return {name: _likeness(state.dialog, table, *messages) for name, messages in windows.items()}
 
     def propose(self, state: DialogState, pointer: Pointer, expected: bool) -> Sequence[Candidate]:
         windows = self._windows(state)
@@ -56,15 +54,12 @@ class TextSearches:
         self, state: DialogState, pointer: Pointer, call: Call, also: Sequence[Call], teaching: bool
     ) -> Candidate:
         context = pointer.follow(Context(self.signature, state), call, also, teaching=False)
-        used = (
-            state.dialog.records.holding((self.results.table, call.used[0]), call.used[1])
-            if call.used
-            else ()
-        )
+        records, table = state.dialog.records, self.results.table
+        used = records.holding((table, call.used[0]), call.used[1]) if call.used else ()
         return self._candidate(context, next(iter(used or self._windows(state)["exchange"]), 0))
 
     def _candidate(self, context: Context, number: int) -> Candidate:
-        state, signature = context.state, self.signature
+        state, signature, table = context.state, self.signature, self.results.table
         dialog, kb = state.dialog, state.dialog.records.kb
         result = self.results.record(number, dialog.scope, None)
         features = shared.of_step(state, signature)
@@ -73,17 +68,12 @@ class TextSearches:
         for name, likeness in self._windows(state).items():
             own = likeness.get(number, 0.0)
             features["like"] = features.get("like", 0.0) + own**0.5
-            features[f"likest_{name}"] = 5 * (
-                own - max((v for other, v in likeness.items() if other != number), default=0.0)
-            )
-        asked = {term for at in dialog.requests[state.turn] for term in dialog.messages[at].at}
-        features["explains_request"] = log1p(
-            sum(result.terms[t] for t in sorted(asked & result.terms.keys()))
-        )
-        features["retrieved_already"] = (self.results.table, number) in state.rows
-        column = identifier(kb, self.results.table) or kb.tables[self.results.table].columns[0]
-        used = column, dialog.records.cell((self.results.table, number), column)
+            rival = max([its for other, its in likeness.items() if other != number], default=0.0)
+            features[f"likest_{name}"] = 5 * (own - rival)
+        asked = set[str]().union(*(dialog.messages[at].at for at in dialog.requests[state.turn]))
+        features["explains_request"] = log1p(fsum(map(result.terms.__getitem__, result.terms.keys() & asked)))
+        features["retrieved_already"] = (table, number) in state.rows
+        column = identifier(kb, table) or kb.tables[table].columns[0]
+        call = context.call(used=(column, dialog.records.cell((table, number), column)))
         groups = "call", "call text", signature.name
-        return Candidate(
-            signature, context.call(used=used), context.pointed, groups, features, result, explains
-        )
+        return Candidate(signature, call, context.pointed, groups, features, result, explains)

@@ -8,7 +8,7 @@ from math import log, log1p
 from engine.calls.arguments.context import Context
 from engine.calls.arguments.pointer import Pointer
 from engine.calls.kinds import shared
-from engine.calls.kinds.gate import LOOKED_BACK, WriteGate
+from engine.calls.kinds.gate import LOOKED_BACK, WriteGate, gate_features, gate_log_odds
 from engine.calls.options import OPEN, PLACED, SPELLED_OUT, TOLD, Option, places_in
 from engine.calls.slots import Signature, Slot
 from engine.calls.state import Candidate, DialogState, Pointed, places_of_record
@@ -26,10 +26,8 @@ class Writes:
     gate: WriteGate
 
     def propose(self, state: DialogState, pointer: Pointer, expected: bool) -> Sequence[Candidate]:
-        if (
-            not expected
-            and self.gate.log_odds(state.dialog, pointer.weights)[self.signature][state.turn] < UNLIKELY
-        ):
+        log_odds = gate_log_odds(state.dialog, self.gate, pointer.weights)[self.signature]
+        if not expected and log_odds[state.turn] < UNLIKELY:
             return []
         # A second call of the tool is most likely on another record, which may not be the likeliest.
         made = [one for one in state.made if one.signature is self.signature]
@@ -52,8 +50,8 @@ class Writes:
     def _candidate(self, context: Context, pointer: Pointer) -> Candidate:
         signature, state = self.signature, context.state
         dialog, turn, reply = state.dialog, state.turn, state.dialog.messages[state.turn]
-        features = shared.of_step(state, signature) | self.gate.features(dialog, turn, signature)
-        log_odds = self.gate.log_odds(dialog, pointer.weights)[signature]
+        features = shared.of_step(state, signature) | gate_features(dialog, self.gate, turn, signature)
+        log_odds = gate_log_odds(dialog, self.gate, pointer.weights)[signature]
         later = max([these for at, these in log_odds.items() if at > turn], default=UNLIKELY)
         features["later_better"] = clipped(later - log_odds[turn], 0, WIDEST)
         shared.add_arguments(features, context)
@@ -63,16 +61,10 @@ class Writes:
         features["new_code"] = signature.binding.effect == "creates" and any(
             dialog.first_term.get(reply.text.words[m.last - 1]) == turn for m in reply.text.codes
         )
-        features["awaits_yes"] = (
-            features.get("verb_pending", 0) and "quote" not in features and not reply.doneness
-        )
+        features["awaits_yes"] = "verb_pending" in features and "quote" not in features and not reply.doneness
         call = context.call(ok="failed" not in reply.acts or bool(reply.done))
-        groups = (
-            "call",
-            "call write",
-            "call reported" if reply.doneness > 0.4 else "call unreported",
-            signature.name,
-        )
+        evidence = "call reported" if reply.doneness > 0.4 else "call unreported"
+        groups = "call", "call write", evidence, signature.name
         return Candidate(signature, call, context.pointed, groups, features, explains=_repeated(context))
 
     def _add_values(self, features: Features, context: Context, values: Sequence[Pointed]) -> None:
@@ -89,16 +81,13 @@ class Writes:
                 features["record_unknown"] = 1
         for one in values[:1]:
             if row := next((row for row in one.option.rows if row[0] == signature.binding.table), None):
-                cells = dialog.records.statuses(row) if self._other_qualifiers else set()
-                features["record_as_other_named"] = (
-                    bool(cells & self._other_qualifiers) and not cells & signature.qualifiers
-                )
+                cells, others = dialog.records.statuses(row), self._other_qualifiers
+                features["record_as_other_named"] = bool(cells & others) and not cells & signature.qualifiers
                 if one.option.key and one.slot.binding.role != "commit" and not one.option.logged:
                     del changes[0]
             if one.option.key and not places_in(dialog, one.option, (turn,), SPELLED_OUT):
-                features["other_record_reported"] = any(
-                    places_in(dialog, its, (turn,), SPELLED_OUT) for its in one.others
-                )
+                reported = (places_in(dialog, other, (turn,), SPELLED_OUT) for other in one.others)
+                features["other_record_reported"] = any(reported)
         wished = _add_changes(features, state, changes) if changes else 0
         held = (
             signature.binding.effect == "updates"

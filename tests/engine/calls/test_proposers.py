@@ -1,6 +1,7 @@
 """Which candidates each kind of call offers at a turn, and their features."""
 
 from engine.calls.arguments.pointer import Pointer
+from engine.calls.kinds.gate import gate_log_odds
 from engine.calls.state import DialogState
 from tests.engine.calls.shop import ORDERS, analysed, cancelled, model, signature, tracked
 
@@ -35,7 +36,7 @@ def test_small_talk_prompts_no_read_unless_one_is_expected():
 
 def test_the_gate_favours_the_write_that_is_reported_at_the_turn_of_its_report():
     talk = analysed(*tracked(27), *cancelled())
-    log_odds = decoder().proposers["cancel_order"].gate.log_odds(talk, decoder().weights)
+    log_odds = gate_log_odds(talk, decoder().proposers["cancel_order"].gate, decoder().weights)
     best = max((these, one.name, turn) for one, turns in log_odds.items() for turn, these in turns.items())
     assert best[1:] == ("cancel_order", 3)
     assert log_odds[signature("cancel_order")][1] < 0
