@@ -226,13 +226,11 @@ def _best_rows(
     table: str, message: MessageTerms, postings: Iterable[tuple[str, Sequence[tuple[int, float]]]]
 ) -> dict[Row, Match]:
     said: dict[int, dict[str, float]] = defaultdict(dict)
-    totals: dict[int, float] = defaultdict(float)
     for term, holders in postings:
         for number, worth in holders:
             said[number][term] = worth
-            totals[number] += worth
     found, last = {}, None
-    for number in sorted(totals, key=totals.__getitem__, reverse=True)[:MOST_MATCHED]:
+    for number in sorted(said, key=lambda number: -sum(said[number].values()))[:MOST_MATCHED]:
         if said[number] != last:  # many rows have the same few words
             match = message.match(last := said[number])
         found[table, number] = match

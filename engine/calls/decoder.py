@@ -5,7 +5,7 @@ choice that they make. A call that takes an id which nobody gave waits while the
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import log1p
 from typing import NamedTuple
 
@@ -65,7 +65,7 @@ class CallDecoder:
         pointer = Pointer(
             dialog, self.weights, self.lexical, context.guide.lesson.arguments if context.guide else None
         )
-        trusting = pointer if pointer.teach else pointer.trusting()
+        trusting = replace(pointer, trusts=pointer.teach is None) if context.given else pointer
         for turn in dialog.transcript.turns:
             if until is not None and turn > until:
                 break

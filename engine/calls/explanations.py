@@ -1,6 +1,7 @@
 """A decoded call's evidence: where each argument came from, the factors that decided, and the runners-up."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from math import prod
 
 from engine.calls.factors import CALL
@@ -46,34 +47,23 @@ def explained(
 
 def _origin(pointed: Pointed, chance: float, index: int, turn: int, state: DialogState) -> Origin:
     slot, option, dialog = pointed.slot, pointed.option, state.dialog
-    name = slot.path[0]
     others = tuple(
         one.value for one in pointed.others if one.is_value and one is not option and len(slot.path) == 1
     )
     said = [one for one in option.occurrences if one.message <= turn]
     given = [one for one in said if dialog.by_customer[one.message] and one.quality == 1]
     retrieved = state.keys.get(option.key) if option.key else None
+    origin = partial(Origin, slot.path[0], others=others, chance=chance)
     if option.value is None and slot.is_id and not slot.place:
         made = creator(state.taken[:index], slot)
-        return Origin(
-            name, call=made, field=None if made is None else slot.path[-1], others=others, chance=chance
-        )
+        return origin(call=made, field=None if made is None else slot.path[-1])
     if not given and retrieved and retrieved.call < index:
-        return Origin(name, call=retrieved.call, field=retrieved.column, others=others, chance=chance)
-    if not given and option.logged:
-        return Origin(name, key=option.logged, others=others, chance=chance)
-    if not said:
-        return Origin(name, others=others, chance=chance)
+        return origin(call=retrieved.call, field=retrieved.column)
+    if not said or (not given and option.logged):
+        return origin(key=option.logged)
     where = (given or said)[-1]
     tokens = dialog.transcript.texts[where.message].tokens
-    return Origin(
-        name,
-        where.message,
-        tokens[where.first].start,
-        tokens[where.last - 1].end,
-        others=others,
-        chance=chance,
-    )
+    return origin(where.message, tokens[where.first].start, tokens[where.last - 1].end)
 
 
 def _points(candidate: Candidate | None, weights: GroupedWeights) -> Mapping[str, float]:
@@ -122,10 +112,7 @@ def reasons(
             yield Reason(condition, f"from the result of the look-up in {table}, column {origin.field}")
         elif origin is None and query.table != taken.signature.binding.table:
             yield Reason(condition, "comes with the record")
+        elif origin is None or origin.key:
+            yield Reason(condition, "a key of the log itself")
         else:
-            yield Reason(
-                condition,
-                "a key of the log itself"
-                if origin is None or origin.key
-                else "from the row that the talk singles out",
-            )
+            yield Reason(condition, "from the row that the talk singles out")

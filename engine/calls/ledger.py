@@ -44,9 +44,8 @@ def ledger(state: DialogState) -> Ledger:
         for span, m in sorted(cells.items()):
             found.entities.append(Entity(at, m.start, m.end, m.table, m.column, m.value))
             covered.update(range(*span))
-        found.unexplained.extend(
-            _unexplained(state, at, state.terms if dialog.by_customer[at] else held, covered)
-        )
+        known = state.terms if dialog.by_customer[at] else held
+        found.unexplained.extend(_unexplained(state, at, known, covered))
     return found
 
 
@@ -79,9 +78,8 @@ def _values(state: DialogState, text: Text, by_agent: bool) -> Iterator[tuple[Sp
             yield (m.first, m.last), [term_of(word, records.language) for word in words]
     readings: dict[Span, list[str]] = {}
     for amount in text.amounts:
-        if (amount.kind != "number" and not text.is_bare(amount)) or sum(
-            map(str.isdigit, text.said(amount))
-        ) >= LONG_NUMBER:
+        is_marked = amount.kind != "number" and not text.is_bare(amount)
+        if is_marked or sum(map(str.isdigit, text.said(amount))) >= LONG_NUMBER:
             readings.setdefault((amount.first, amount.last), []).append(quantity_term(amount))
     for span, terms in readings.items():
         yield span, [next((term for term in terms if term in state.terms), terms[0])]

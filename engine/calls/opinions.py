@@ -52,7 +52,7 @@ class Opinion:
         found: list[Candidate] = []
         for call in self.pending:
             if call.turn == state.turn:
-                candidate = proposers[call.tool].follow(state, pointer.mending(), call, (), False)
+                candidate = proposers[call.tool].follow(state, replace(pointer, mends=True), call, (), False)
                 candidate.opinion = call
                 found += [candidate] * (not any(map(candidate.is_same, found)))
         for candidate in own:

@@ -28,8 +28,11 @@ PATTERNS = tuple(
     )
 )
 CACHED = 6000
+OPENERS = ("yes", "no", "thanks", "request")
 INITIALS = 3  # letters
 RARE = 3.0  # nats
+Typed = tuple[str, str, str, int, int]
+"""Some words, their shape, their digits if they are nothing else, and their tokens."""
 
 
 class Occurrence(NamedTuple):
@@ -46,7 +49,7 @@ class Occurrence(NamedTuple):
 
 
 @lru_cache(CACHED)
-def _typed(text: Text) -> list[tuple[str, str, int, int]]:
+def _typed(text: Text) -> list[Typed]:
     starts = [token.start for token in text.tokens]
     dated = places(one for one in text.amounts if one.kind == "date" and not text.is_bare(one))
     found = {}
@@ -54,25 +57,15 @@ def _typed(text: Text) -> list[tuple[str, str, int, int]]:
         for one in pattern.finditer(text.content, 0, text.tokens[-1].end if starts else 0):
             first, last = bisect_left(starts, one.start()), bisect_left(starts, one.end())
             if first < last and not (one[0].isalpha() and dated.issuperset(range(first, last))):
-                found[first, last] = one[0], shape_of(one[0]), first, last
-    return list(found.values())
+                digits = one[0].replace(" ", "").replace("-", "")
+                found[first, last] = one[0], shape_of(one[0]), digits * digits.isdigit(), first, last
+    return [one for one in found.values() if len(one[0]) > 1]
 
 
 @per_dialog
-def _typed_in(dialog: AnalysedDialog, by_anyone: bool) -> list[tuple[str, str, str, Occurrence]]:
-    """Each span's words, their shape, and its digits if it is nothing else."""
-    return [
-        (
-            said,
-            shape,
-            digits if (digits := said.replace(" ", "").replace("-", "")).isdigit() else "",
-            Occurrence(at, first, last),
-        )
-        for at, text in enumerate(dialog.transcript.texts)
-        if by_anyone or dialog.by_customer[at]
-        for said, shape, first, last in _typed(text)
-        if len(said) > 1
-    ]
+def _typed_in(dialog: AnalysedDialog, by_anyone: bool) -> list[tuple[int, Typed]]:
+    texts = enumerate(dialog.transcript.texts)
+    return [(at, one) for at, text in texts if by_anyone or dialog.by_customer[at] for one in _typed(text)]
 
 
 def spans(dialog: AnalysedDialog, slot: Slot) -> Iterator[tuple[str, Occurrence]]:
@@ -84,14 +77,13 @@ def spans(dialog: AnalysedDialog, slot: Slot) -> Iterator[tuple[str, Occurrence]
         or not (slot.required or slot.place or slot.shapes)
     ):
         return
-    for said, shape, digits, occurrence in _typed_in(dialog, slot.writes):
+    for at, (said, shape, digits, first, last) in _typed_in(dialog, slot.writes):
         if digits and shape not in slot.shapes and shape_of(digits) in slot.shapes:
             said, shape = digits, shape_of(digits)
         if not _fits(slot, shape, said):
             continue
-        at, first, last = occurrence[:3]
         if shape != "a" or _is_name(dialog, at, first, last):
-            yield said, occurrence
+            yield said, Occurrence(at, first, last)
             continue
         first, said = first + 1, said.partition(" ")[2]  # as in "Hello Ann Lee here"
         if said[:1].isupper() and first < last and _is_name(dialog, at, first, last):
@@ -102,11 +94,7 @@ def spans(dialog: AnalysedDialog, slot: Slot) -> Iterator[tuple[str, Occurrence]
 def _is_name(dialog: AnalysedDialog, at: int, first: int, last: int) -> bool:
     """A capital at a sentence's start marks no name, unless the word is rare or another capital follows."""
     message, small = dialog.messages[at], stop_words(dialog.records.language)
-    if any(
-        act.first == first
-        for name in ("yes", "no", "thanks", "request")
-        for act in message.acts.get(name, ())
-    ):
+    if any(act.first == first for name in OPENERS for act in message.acts.get(name, ())):
         return False
     if small.issuperset(message.text.words[first:last]):
         return False

@@ -121,10 +121,7 @@ class DialogState:
             key = one.option.key if one.option.in_table and self.givers(one.option) else None
             if key and key not in self.unfetchable and key not in self.goals:
                 self.goals.append(key)
-                values = (
-                    its for its in candidate.pointed if its.option.is_value and its.slot.sort != "prose"
-                )
-                self.postponed.add((candidate.signature, frozenset(its.option.key for its in values)))
+                self.postponed.add((candidate.signature, ids_of(candidate.pointed)))
                 return True
         return False
 
@@ -167,3 +164,8 @@ def places_of_record(state: DialogState, pointed: Sequence[Pointed]) -> list[tup
     record = next((one.option for one in pointed if one.option.key and not one.option.logged), None)
     exchange = (*state.dialog.requests[state.turn], state.turn)
     return places_in(state.dialog, record, exchange, PLACED) if record else []
+
+
+def ids_of(pointed: Sequence[Pointed]) -> frozenset[Key | None]:
+    """By these a postponed call is known again. None stands for any other value."""
+    return frozenset(one.option.key for one in pointed if one.option.is_value and one.slot.sort != "prose")

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import filterfalse
 from math import log
 
 from engine.calls.analysis import AnalysedDialog, per_dialog
@@ -60,9 +61,6 @@ class Context:
         pointed = self.pointed + pointed
         return Context(self.signature, self.state, self.results, pointed, values, gap, chance, rows, fields)
 
-    def beside(self, partner: Pointed) -> "Context":
-        return replace(self, partner=partner)
-
     def call(self, ok: bool = True, used: tuple[str, str] | None = None) -> Call:
         arguments = self.signature.arguments([(one.slot, one.option.value) for one in self.pointed])
         return Call(self.state.turn, self.signature.name, arguments, ok, used=used)
@@ -76,9 +74,7 @@ class Context:
             if rank and (not second.option.is_value or second.option.text in used or second.chance < PAIRED):
                 dropped += [first, second]
             used.add(second.option.text)
-        kept = Context(self.signature, self.state).having(
-            *(one for one in self.pointed if one not in dropped)
-        )
+        kept = Context(self.signature, self.state).having(*filterfalse(dropped.__contains__, self.pointed))
         return replace(self, pointed=kept.pointed, values=kept.values, has_gap=kept.has_gap)
 
     def led(self, slot: Slot) -> list[Pointed]:
@@ -243,9 +239,8 @@ class Context:
         before = (0.0, 0.0) if slot.required else self._explained
         features["result_fresh"], features["result_unheld"] = fresh - before[0], unheld - before[1]
         if state.goals and option.key != state.goals[-1]:
-            features["result_needed"] = state.is_served_from(
-                results, state.dialog.read(results.table, rows), fields
-            )
+            read = state.dialog.read(results.table, rows)
+            features["result_needed"] = state.is_served_from(results, read, fields)
         if rows is not None and not rows:
             features["result_empty"] = 1
         elif rows is not None and self.rows is not None and len(rows) == len(self.rows):
@@ -277,9 +272,8 @@ class Context:
         if not rows:
             for row in option.rows[:MOST_READ]:
                 if row[0] == self.signature.binding.table:
-                    features["record_as_named"] = bool(
-                        self.signature.qualifiers & dialog.records.statuses(row)
-                    )
+                    named = self.signature.qualifiers & dialog.records.statuses(row)
+                    features["record_as_named"] = bool(named)
                     break
         elif not rows.isdisjoint(option.rows):
             # A dump that was taken after the chat has the new value.

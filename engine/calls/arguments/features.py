@@ -8,25 +8,20 @@ from itertools import chain
 from math import log, log1p
 
 from engine.calls.analysis import AnalysedDialog, per_dialog
+from engine.calls.arguments.surroundings import surroundings
 from engine.calls.arguments.words import word_features
 from engine.calls.options import NEVER, PLACED, Option, places_in
 from engine.calls.records import Row
 from engine.calls.slots import Slot
 from engine.calls.spans import Occurrence
-from engine.calls.terms import CONCEPT, Match, MessageTerms, term_of
+from engine.calls.terms import CONCEPT, Match
 from engine.factors import Features
-from engine.turns.text import CURRENCIES, Text
-from kbs.cells import ORDERED
-from kbs.markers import Meaning
 
 FEW = 8  # options, which are all weighed
 MOST_WEIGHED = 16  # options of a slot at a turn
 LOOKED_BACK = 8  # messages
 FADING = 0.8  # of a match's worth, for each message since
-BESIDE = 4  # tokens
 FURTHER_ROWS = 0.5  # worth of a value's second and third best rows
-BOUNDS = {Meaning.AT_MOST: "<", Meaning.OR_LESS: "<", Meaning.AT_LEAST: ">", Meaning.OR_MORE: ">"}
-LEADING = frozenset({"introduction", "from", "to", "new"})  # acts that count just before a value
 FOR = frozenset(
     {"named_beside", "asked_for", "name_asked_for", "introduced", "changed_to"}
     | {"right_direction", "right_bound", "right_unit"}
@@ -67,15 +62,15 @@ def _windows(dialog: AnalysedDialog, turn: int) -> Windows:
 class SlotEvidence:
     """One slot's options in one dialog, with what each message says of them.
 
-    `said` has their occurrences by message, and `logged` the ids that are keys of the log. `since` is the
-    first message at which there is an option, and `first_wished` the first in which the customer gives one.
+    `said` has their occurrences by message, and `logged` the ids that are keys of the log. `first_wished` is
+    the first message in which the customer gives one.
     """
 
     def __init__(self, dialog: AnalysedDialog, slot: Slot, options: Sequence[Option]) -> None:
         self.dialog, self.slot, self.options = dialog, slot, options
         self.said: dict[int, list[tuple[Occurrence, Option]]] = {}
         self.logged = {one.text for one in options if one.logged and one.key}
-        self.since, self.first_wished = min([one.since for one in options], default=NEVER), NEVER
+        self.first_wished = NEVER
         self._owners: dict[Row, list[Option]] = {}
         may_be_wished = slot.sort != "prose" and slot.binding.role != "commit"
         for option in options:
@@ -142,12 +137,8 @@ class SlotEvidence:
         if len(found) > FEW:
             found = {o: these for o, these in found.items() if these or o.heard <= turn or o.tied}
         if len(found) > MOST_WEIGHED:
-            promise = {
-                o: _promise(o, these, turn) if these or o.heard <= turn else 0 for o, these in found.items()
-            }
-            found = {
-                o: found[o] for o in sorted(promise, key=promise.__getitem__, reverse=True)[:MOST_WEIGHED]
-            }
+            ranked = sorted(found, key=lambda option: -_promise(option, found[option], turn))
+            found = {option: found[option] for option in ranked[:MOST_WEIGHED]}
         by_customer, by_agent = {}, {}  # the last message in which each side says an option
         for option, features in found.items():
             said = bisect_left(option.occurrences, (turn + 1,))
@@ -230,9 +221,7 @@ class SlotEvidence:
         for at in sorted(windows.keys() & self._row_matches.keys()):
             window, kept = windows[at]
             best = bests.setdefault(window, {})
-            for option, (score, beaten) in (
-                self._matches[at] if at in self._matches else self._match(at)
-            ).items():
+            for option, (score, beaten) in (self._matches.get(at) or self._match(at)).items():
                 if option in found and kept * score > (best[option][0] if option in best else 0.0):
                     best[option] = kept * score, beaten
         for window, best in bests.items():
@@ -282,9 +271,8 @@ class SlotEvidence:
         for one in said[-3:-1]:
             context = self._context(one, option)
             for name in (*features, *context):
-                features[name] = (max if name in FOR else min)(
-                    features.get(name, 0.0), context.get(name, 0.0)
-                )
+                either = max if name in FOR else min
+                features[name] = either(features.get(name, 0.0), context.get(name, 0.0))
         if said[-1] in option.corrected:
             features["corrected"] = 1
         features["times_said"] = log(len({one.message for one in said}))
@@ -294,71 +282,10 @@ class SlotEvidence:
         return found
 
     def _context(self, one: Occurrence, option: Option) -> Features:
-        """The words around one occurrence."""
-        if (one, option) in self._contexts:
-            return self._contexts[one, option]
-        dialog, slot, (at, first, last, quality, rank, unit) = self.dialog, self.slot, one
-        message, text, records = dialog.messages[at], dialog.messages[at].text, dialog.records
-        after = {
-            name
-            for name in LEADING.intersection(message.acts)
-            for act in message.acts[name]
-            if 1 <= first - act.last <= 2
-        }
-        others = [other for other, owner in self.said[at] if owner is not option]
-        words = [word for word in text.words[first:last] if not word[0].isdigit()]
-        features: Features = {
-            "named_beside": _nearness(message, one, slot.telling) * quality,
-            "rival_named_beside": _nearness(message, one, slot.rivals),
-            "negated": slot.sort != "flag" and message.is_negated(first),
-            "in_question": text.asks and message.sentences[first] in message.questions,
-            "inside_longer": (first, last) in text.inner,
-            "second_reading": min(rank, 2),
-            "bare_number": slot.sort != "number"
-            and last - first == 1
-            and text.words[first].isdigit()
-            and len(text.words[first]) < 4,
-            "everyday_words": bool(words)
-            and slot.sort != "prose"
-            and max(map(records.word_surprise, words)) < 1.5,
-        }
-        if dialog.by_customer[at] and (asked := dialog.questions[at + 1]):
-            question = dialog.messages[asked[-1]].at.keys()
-            features["asked_for"] = not (
-                question.isdisjoint(slot.named) and question.isdisjoint(slot.described)
-            )
-            features["name_asked_for"] = slot.is_person and CONCEPT + "word:name" in question
-        if after:
-            origin, goal = slot.means("from"), slot.means("to")
-            features["introduced"] = slot.is_person and dialog.by_customer[at] and "introduction" in after
-            features["right_direction"] = origin != goal and ("from" if origin else "to") in after
-            features["wrong_direction"] = origin != goal and ("to" if origin else "from") in after
-            features["changed_to"] = slot.writes and ("to" in after or "new" in after)
-            features["changed_from"] = slot.writes and not origin and "from" in after
-        if others:
-            features["among_others"] = log1p(len({other.first for other in others} - {first}))
-        for other in others:
-            if (other.first, other.last) == (first, last):
-                features["ambiguous"] = 1
-            elif other.first <= first and last <= other.last and other.quality >= quality:
-                features["inside_longer"] = 1
-        if slot.sort in ORDERED and (bound := _bound(text, one)):
-            features["right_bound"] = bound == slot.binding.op[0]
-            features["wrong_bound"] = not slot.writes and bound != slot.binding.op[0]
-        if unit:
-            terms = {term_of(word, records.language) for word in (unit, text.words[last - 1])}
-            fits = slot.is_money if unit in CURRENCIES else not terms.isdisjoint(slot.named | slot.described)
-            features["right_unit" if fits else "wrong_unit"] = fits or (
-                slot.sort == "number" and not slot.place
-            )
-        if not option.in_table and slot.sort == "text" and (slot.place or slot.is_person):
-            own = slot.place[1] if slot.place else ""
-            features["another_column"] = any(
-                first <= m.first and m.last <= last and m.how == "exact" and m.column != own
-                for m in text.plain
-            )
-        found = self._contexts[one, option] = {name: value for name, value in features.items() if value}
-        return found
+        if (one, option) not in self._contexts:
+            others = [other for other, owner in self.said[one.message] if owner is not option]
+            self._contexts[one, option] = surroundings(self.dialog, self.slot, option, one, others)
+        return self._contexts[one, option]
 
     def _add_own(self, features: Features, option: Option, turn: int) -> None:
         dialog, slot = self.dialog, self.slot
@@ -392,30 +319,6 @@ class SlotEvidence:
             features["catch_all"] = any(
                 CONCEPT + "word:any" in word or CONCEPT + "word:other" in word for word in option.member.words
             )
-
-
-def _nearness(message: MessageTerms, one: Occurrence, terms: frozenset[str]) -> float:
-    """From 0 to 1: how closely one of the terms stands by the occurrence."""
-    gap, offsets = NEVER, message.offsets
-    for term in terms:
-        for place in message.at.get(term, ()):
-            if not one.first <= place < one.last:
-                gap = min(
-                    gap, abs(offsets[place] - offsets[one.first if place < one.first else one.last - 1])
-                )
-    return max(0.0, 1 - (gap - 1) / BESIDE)
-
-
-def _bound(text: Text, one: Occurrence) -> str | None:
-    """Which way the words bound an amount, if they do."""
-    for marker in text.markers:
-        if marker.meaning is Meaning.RANGE and marker.first <= one.first < marker.last:
-            return "<" if one.last >= marker.last else ">"
-        if marker.meaning in BOUNDS and (
-            0 <= one.first - marker.last <= 1 or 0 <= marker.first - one.last <= 1
-        ):
-            return BOUNDS[marker.meaning]
-    return None
 
 
 def _promise(option: Option, features: Features, turn: int) -> float:

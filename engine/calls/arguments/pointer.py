@@ -13,8 +13,8 @@ from engine.calls.analysis import AnalysedDialog
 from engine.calls.arguments.context import Context
 from engine.calls.arguments.features import Among, SlotEvidence
 from engine.calls.arguments.words import UNFILLED
-from engine.calls.options import NOTHING, OPEN, Option, find_options
-from engine.calls.slots import Slot, canonical
+from engine.calls.options import NEVER, NOTHING, OPEN, Option, find_options
+from engine.calls.slots import Signature, Slot, canonical
 from engine.calls.state import Pointed
 from engine.calls.weights import GroupedWeights, Groups
 from engine.factors import Features, dot, sigmoid
@@ -46,18 +46,24 @@ class Pointer:
     mends: bool = False  # whether a known value that is no option gives way to one spelled much like it
     trusts: bool = False  # whether the slots that a known call leaves out go unweighed
     _evidence: dict[str, SlotEvidence] = field(default_factory=dict)
+    _earliest: dict[Signature, int] = field(default_factory=dict)
     _weighed: dict[tuple[Slot, int, Among], list[Weighed]] = field(default_factory=dict)
-
-    def mending(self) -> "Pointer":
-        return replace(self, mends=True)
-
-    def trusting(self) -> "Pointer":
-        return replace(self, trusts=True)
 
     def evidence(self, slot: Slot) -> SlotEvidence:
         if slot.kin not in self._evidence:
             self._evidence[slot.kin] = SlotEvidence(self.dialog, slot, find_options(self.dialog, slot))
         return self._evidence[slot.kin]
+
+    def earliest(self, signature: Signature) -> int:
+        """The message from which each column that the tool requires has an option."""
+        if signature not in self._earliest:
+            since = 0
+            # Any capital may begin a name, so a slot that takes one is the last to be without an option.
+            for slot in sorted(signature.slots, key=lambda slot: "a" in slot.shapes):
+                if since < NEVER and slot.required and slot.place and not slot.listed:
+                    since = max(since, min([one.since for one in self.evidence(slot).options], default=NEVER))
+            self._earliest[signature] = since
+        return self._earliest[signature]
 
     def weighed(self, slot: Slot, turn: int, among: Among = None) -> list[Weighed]:
         """The options by what speaks for them alone, best first."""
@@ -96,9 +102,6 @@ class Pointer:
     def fill(self, start: Context, width: int, whole: bool = False) -> list[Context]:
         """The likeliest ways to fill a tool's slots, by beam search. With `whole`, those with no gap."""
         beam, turn = [start], start.state.turn
-        for slot in start.signature.slots if whole else ():
-            if slot.required and slot.place and not slot.listed and self.evidence(slot).since > turn:
-                return []
         for slot in start.signature.slots:
             if not slot.required and not slot.leader and not self.weighed(slot, turn):
                 continue
@@ -124,7 +127,8 @@ class Pointer:
         if slot.many:
             return context.having(*_items(slot, self._choices(slot, context)))
         for partner in context.led(slot):
-            context = context.having(*_pointed(slot, self._choices(slot, context.beside(partner)), 1))
+            choices = self._choices(slot, replace(context, partner=partner))
+            context = context.having(*_pointed(slot, choices, 1))
         return context
 
     def follow(self, context: Context, call: Call, also: Sequence[Call], teaching: bool) -> Context:
@@ -148,7 +152,7 @@ class Pointer:
             elif slot.leader:
                 partners = context.led(slot)
                 for partner, value in zip(partners, [*given, *[""] * len(partners)], strict=False):
-                    known = self._known(slot, context.beside(partner), value, set(), teaching)
+                    known = self._known(slot, replace(context, partner=partner), value, set(), teaching)
                     context = context.having(known)
             else:
                 context = context.having(self._known(slot, context, next(iter(given), ""), excused, teaching))

@@ -1,6 +1,7 @@
 """Searches for others like an item of the customer's. The search decoder knows no record, so misses them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from engine.calls.arguments.pointer import Pointer
 from engine.calls.kinds import Proposer
@@ -17,7 +18,7 @@ NATURAL = frozenset({"result_size", "detail_follows", "argument_unsaid", "option
 
 def alternatives(proposer: Proposer, state: DialogState, pointer: Pointer) -> Iterator[Candidate]:
     for call in _calls(proposer.signature, state):
-        found = proposer.follow(state, pointer.trusting(), call, (), False)
+        found = proposer.follow(state, replace(pointer, trusts=True), call, (), False)
         found.features = {name: value for name, value in found.features.items() if name not in NATURAL}
         yield found
 

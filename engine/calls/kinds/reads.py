@@ -38,7 +38,8 @@ class Reads:
         return Context(self.signature, state, self.results if self.signature.binding.table else None)
 
     def propose(self, state: DialogState, pointer: Pointer, expected: bool) -> Sequence[Candidate]:
-        if not expected and not self._is_prompted(state, pointer):
+        is_ready = state.turn >= pointer.earliest(self.signature)
+        if not expected and not (is_ready and self._is_prompted(state, pointer)):
             return []
         filled = pointer.fill(self._start(state), WIDTH if self.signature.binding.table else 1, not expected)
         if expected:

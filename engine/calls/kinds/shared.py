@@ -8,7 +8,7 @@ from engine.calls.analysis import AnalysedDialog, Talk, per_dialog
 from engine.calls.arguments.context import Context
 from engine.calls.options import NEVER, OPEN, TOLD, places_in
 from engine.calls.slots import Signature
-from engine.calls.state import DialogState, Pointed
+from engine.calls.state import DialogState, Pointed, ids_of
 from engine.calls.terms import LogCounts, count_terms
 from engine.factors import Features
 
@@ -116,7 +116,7 @@ def add_arguments(features: Features, context: Context) -> None:
     for one in values:
         _add_value(features, state, one, 1 / len(values))
     if state.postponed and (signature.writes or "argument_unfetched" not in features):
-        features["resumed"] = (signature, frozenset(one.option.key for one in values)) in state.postponed
+        features["resumed"] = (signature, ids_of(values)) in state.postponed
     if "tool_again" in features or "tool_again_this_turn" in features:
         texts = {(one.slot, one.option.text) for one in values}
         for taken in state.taken:
