@@ -4,7 +4,6 @@ there.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import chain, repeat
 from math import log
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
@@ -16,6 +15,7 @@ from engine.turns.reader import Transcript
 from engine.turns.rowsets import Rowset
 from kbs.cells import ORDERED, fold
 from kbs.linking import Mention
+from kbs.memo import cached_property
 
 SMALL_TABLE = 60  # rows, all of which are near every dialog
 MOST_SHARING = 300  # rows with a value, past which it singles none out

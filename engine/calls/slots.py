@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import log, sqrt
 from typing import Any, Literal
 
@@ -18,6 +18,7 @@ from kbs.acts import names as act_names
 from kbs.binding.layout import identifier, name_column
 from kbs.cells import fold
 from kbs.measures import MINOR, measure_of
+from kbs.memo import cached_property
 from kbs.quantities import whole_readings
 from kbs.reading.units import CENT
 from kbs.text import spaced, words

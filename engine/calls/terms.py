@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import repeat
 from math import fsum, log
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from engine.turns.reader import Transcript
 from engine.turns.text import Text
 from kbs.acts import Act, acts, hedges, names
 from kbs.markers import Meaning
+from kbs.memo import cached_property
 from kbs.quantities import Quantity
 from kbs.text import spaced, stem, tokenize, words
 

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import filterfalse
 from math import log
 
@@ -16,6 +15,7 @@ from engine.calls.state import DialogState, Pointed, places_of_record
 from engine.calls.terms import number_term
 from engine.factors import Features
 from engine.turns.rowsets import Rowset
+from kbs.memo import cached_property
 from kbs.query import Condition
 from kbs.tools import Call
 

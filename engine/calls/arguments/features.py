@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from itertools import chain
 from math import log, log1p
 
@@ -16,6 +15,7 @@ from engine.calls.slots import Slot
 from engine.calls.spans import Occurrence
 from engine.calls.terms import CONCEPT, Match
 from engine.factors import Features
+from kbs.memo import cached_property
 
 FEW = 8  # options, which are all weighed
 MOST_WEIGHED = 16  # options of a slot at a turn

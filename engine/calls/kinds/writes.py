@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from math import log, log1p
 
 from engine.calls.arguments.context import Context
@@ -14,6 +13,7 @@ from engine.calls.slots import Signature, Slot
 from engine.calls.state import Candidate, DialogState, Pointed, places_of_record
 from engine.calls.terms import CONCEPT
 from engine.factors import Features, clipped
+from kbs.memo import cached_property
 from kbs.tools import Call
 
 UNLIKELY = -5.0  # log odds from the exchange alone, below which no arguments are looked for
