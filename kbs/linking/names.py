@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import filterfalse, repeat
+from itertools import filterfalse
 
 from kbs.languages import stop_words
 from kbs.linking.identifiers import IDENTIFYING, is_identifier
@@ -50,7 +50,7 @@ class Run:
 
     prefixes: list[tuple[str, int]]
     matches: list[Match]
-    meant: dict[bool, list[tuple[str, str, str, str]]] = field(default_factory=dict)  # see `_meant`
+    meant: dict[bool, list[tuple[str, str, str, str]]] = field(default_factory=dict)  # loosely, and exactly
 
 
 NO_WORDS = Run([("", EXACT)], [])
@@ -82,15 +82,13 @@ class NameIndex:
         self._longer = Memo(self._longer_by)
 
     def mentions(self, scan: Scan) -> list[Mention]:
+        """From each word, the runs that spell cells. None starts or ends within an identifier."""
         found: list[Mention] = []
         tokens, said, count, reach = scan.tokens, scan.said, len(scan.said), 0
         for first in self._opened.places(said):
-            run, last, place = (
-                None if tokens[first].inside else self._opened[said[first]],
-                first + 1,
-                len(found),
-            )
-            spelled = []
+            if tokens[first].inside:
+                continue
+            run, last, place, spelled = self._opened[said[first]], first + 1, len(found), []
             while run:
                 if run.matches and (last == count or not tokens[last].inside):
                     spelled.append((last, run))
@@ -178,16 +176,15 @@ class NameIndex:
         found: dict[Cell, int] = {}
         is_settled = True
         for cell, held, distance in run.matches:
+            *_, value = cell
             if loose or held == distance == EXACT:
-                is_settled &= not (held == INITIALS or "@" in cell[2] or is_hangul(cell[2]))
-                if self._spells(tokens, first, last, cell[2], held, distance):
+                is_settled &= not (held == INITIALS or "@" in value or is_hangul(value))
+                if self._spells(tokens, first, last, value, held, distance):
                     found[cell] = min(max(held, distance), found.get(cell, INITIALS))
         exact = {cell: how for cell, how in found.items() if how == EXACT}
         if 0 < len(exact) < len(found):
-            tables = {cell[0] for cell in exact}
-            found = exact | {
-                cell: how for cell, how in found.items() if cell[0] not in tables and how != FUZZY
-            }
+            tables = {table for table, _, _ in exact}
+            found = exact | {c: how for c, how in found.items() if c[0] not in tables and how != FUZZY}
         meant = [(*cell, CLOSENESS[how]) for cell, how in found.items()]
         if is_settled:
             run.meant[loose] = meant
@@ -239,13 +236,9 @@ def _name(value: str) -> tuple[str, ...]:
 def _sayable(values: Sequence[str]) -> Sequence[str]:
     """Those that are no prose."""
     most = max(ALWAYS_WORDS, MOST_WORDS // (len(values) + 1))
-    if (
-        max(map(len, values), default=0) <= LONGEST_VALUE
-        and max(map(str.count, values, repeat(" ")), default=0) < most
-    ):
-        return values
-    return [
-        v
-        for v in values
-        if v.count(" ") < most and (len(v) <= LONGEST_VALUE or len(_name(v)) <= LONGEST_VALUE)
+    kept = [
+        value
+        for value in values
+        if value.count(" ") < most and (len(value) <= LONGEST_VALUE or len(_name(value)) <= LONGEST_VALUE)
     ]
+    return kept if len(kept) < len(values) else values

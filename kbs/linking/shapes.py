@@ -31,7 +31,7 @@ class ShapeIndex:
         for place, values in columns.items():
             for shape in dict.fromkeys(_column_shapes(sampled(values))):
                 self._columns[shape].append(place)
-        self._coded = Memo(self._codes)
+        self._coded = Memo(self._coded_in)
 
     def lookalikes(self, text: str, tokens: Sequence[Token]) -> Iterator[Mention]:
         narrowed = narrow(text)
@@ -48,14 +48,14 @@ class ShapeIndex:
                 emails.append((*found.span(), self._places([EMAIL_SHAPE])))
             for found in A_PHONE.finditer(text, start, end) if end - start >= LINE else ():
                 phones.append((*found.span(), self._places([_phone_shape(len(digits_of(found[0])))])))
-            # A word on either side may be half of a code. Which digits it has makes no odds to its shape.
+            # A word on either side may be half of a code. Its shape is the same with any digits.
             start, end = text.rfind(" ", 0, max(0, start - 1)) + 1, text.find(" ", end + 1)
             around = text[start : None if end < 0 else end].encode("ascii", "replace").translate(ZEROS)
             for first, last, places in self._coded[around]:
                 codes.append((start + first, start + last, places))
         return emails + phones + sorted(set(codes))
 
-    def _codes(self, shaped: bytes) -> list[Candidate]:
+    def _coded_in(self, shaped: bytes) -> list[Candidate]:
         found = ((start, end, self._places(shapes)) for start, end, shapes in _codes(shaped.decode()))
         return [one for one in found if one[2]]
 

@@ -89,9 +89,10 @@ class Speller:
         if stop - start <= FEW_CHOICES:
             return self._words[start:stop]
         # A slip takes away one letter at most, and brings in one.
-        letters = sum({1 << ord(letter) % LETTER_BITS for letter in word})
-        differing = np.bitwise_count(self._letters[start:stop] ^ np.uint64(letters))
-        return [self._words[start + place] for place in np.flatnonzero(differing <= 2 * slips).tolist()]
+        own, others = np.uint64(sum({1 << ord(one) % LETTER_BITS for one in word})), self._letters[start:stop]
+        shared = np.bitwise_count(others & own)
+        fits = np.maximum(np.bitwise_count(others), np.bitwise_count(own)) <= shared + slips
+        return [self._words[start + place] for place in fits.nonzero()[0].tolist()]
 
 
 def _shelf(word: str) -> tuple[str, int]:

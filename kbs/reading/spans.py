@@ -33,11 +33,11 @@ def span_readings(scan: Scan, place: int) -> list[Quantity]:
         first -= 1
     while last < size and last - place < AHEAD and (bears[said[last]] or _is_paired(said, last, pairs)):
         last += 1
-    shift, words = first and first - 1, said[first:last]
+    shift, words = max(0, first - 1), said[first:last]
     alike = tuple(map(_alike.__getitem__, words))
     gaps = (*map(_GAP, scan.tokens[first:last]), scan.gap(last))
     found = _on_the_day(scan, (alike, gaps, first > 0, last < size, place - shift))
-    if alike != words:
+    if alike != words:  # nines serve where no reading takes them in, and where one is the whole number
         taken = {at + shift for one in found for at in range(one.first, one.last)}
         changed = [at for at in range(first, last) if at in taken and alike[at - first] != said[at]]
         if changed == [place] and len(found) == 1 and found[0].value == _size(alike[place - first]):
