@@ -18,6 +18,7 @@ from kbs.query import Condition
 Rows = NDArray[np.int32]
 Mask = NDArray[np.bool_]
 COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+ROW_BITS = 32
 PICKING = ("=", "in", "contains")  # the operators that name the cells which meet them
 
 
@@ -83,7 +84,8 @@ class ColumnIndex:
     @cached_property
     def _postings(self) -> tuple[Rows, Sequence[int]]:
         """The rows in the order of their codes, and where each code's start."""
-        order = np.argsort(self.codes, kind="stable").astype(np.int32)
+        # With its row in its low bits each code is distinct, and needs no stable sort, which is slow.
+        order = np.sort(self.codes.astype(np.int64) << ROW_BITS | np.arange(len(self.codes))).astype(np.int32)
         return order, np.bincount(self.codes + 1, minlength=1).cumsum().astype(np.int32).data
 
     def prepare(self) -> None:

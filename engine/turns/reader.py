@@ -119,8 +119,8 @@ class Reader:
     def text(self, content: str, today: date | None) -> Text:
         """A text that counts no date from `today` is the same one on any day."""
         key = content if content in self._texts else (content, today)
-        if found := self._texts.get(key):
-            self._texts.move_to_end(key)
+        if found := self._texts.pop(key, None):
+            self._texts[key] = found
             return found
         scan, amounts, marked = _parsed(content, today, self.language, self._numerals)
         found = self._texts[key if scan.dated else content] = self._linked(content, scan, amounts, marked)
