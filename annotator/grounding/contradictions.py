@@ -144,22 +144,29 @@ class Contradictions:
 
 def _other_numbers(sentence: str, table: str, column: str, row: Row, kb: KnowledgeBase) -> Iterator[str]:
     """A number is the column's if it is in range, and has the cell's currency sign or ends a clause."""
-    values = [value for value in stated_values(sentence) if value.sizes]
-    cells = {name: stated_values(cell) for name, cell in row.items() if values}
-    if not cells.get(column) or any(size in cells[column][0].sizes for one in values for size in one.sizes):
+    values, cell = stated_values(sentence), stated_values(row[column])
+    if not cell or any(size in cell[0].sizes for value in values for size in value.sizes):
         return
-    own = {
-        size / scale
-        for name, some in cells.items()
-        for value in some
-        for size in value.sizes
-        for scale in (1, kb.scale(table, name) if kb.profiles[table][name].kind == "number" else 1)
-    }
-    for value in values if kb.scale(table, column) == 1 else ():
-        if own.intersection(value.sizes):
-            continue
+    for value in values:
         sign = re.sub(r"[\d\s.,]", "", value.text)
-        if sign in row.get(column, "") if sign else re.match(r"\W*$|[,;]", sentence[value.end :]):
+        is_its = sign in row[column] if sign else re.match(r"\W*$|[,;]", sentence[value.end :])
+        if (
+            value.sizes
+            and is_its
+            and kb.scale(table, column) == 1
+            and _sizes(table, row, kb).isdisjoint(value.sizes)
+        ):
             sizes = kb.index(table, column).magnitudes
             if (sizes <= value.sizes[-1]).any() and (sizes >= value.sizes[-1]).any():
                 yield value.text
+
+
+def _sizes(table: str, row: Row, kb: KnowledgeBase) -> set[float]:
+    """Of all the row's numbers, as written and as people say them."""
+    return {
+        size / scale
+        for name, cell in row.items()
+        for value in stated_values(cell)
+        for size in value.sizes
+        for scale in (1, kb.scale(table, name) if kb.profiles[table][name].kind == "number" else 1)
+    }

@@ -5,7 +5,7 @@ import re
 import string
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import compress
 
 from annotator.grounding.exchanges import Exchange, Found
@@ -60,8 +60,8 @@ class Replay:
         kb, table, key = self._kb, query.table, self._rows.key(query.table)
         numbers, row = overlay.rows(kb, query), partial(overlay.row, kb, table)
         picked = self._rows.picked(query, numbers, dialog, turn)
-        stored = kb.tables[table].cells[key] if key else ()
-        names = [row(one)[key] if overlay.cells else stored[one] for one in picked] if key else []
+        stored = kb.tables[table].cells
+        names = [row(one)[key] if overlay.cells else stored[key][one] for one in picked] if key else []
         return Found(query, len(numbers), picked, list(map(squashed, names)), row)
 
     def _looked_up(self, one: Exchange, query: Query, dialog: Annotated, overlay: Overlay) -> Exchange:
@@ -91,8 +91,8 @@ class Replay:
             return one._replace(result=result(pick=pick), found=found)
         said = squashed(" ".join([message["content"] or "" for message in dialog.messages[one.turn :]]))
         named = set(compress(found.numbers, map(said.__contains__, found.names)))
-        brief = result(pick=lambda query, rows: list(filter(named.__contains__, pick(query, rows))))
-        return one._replace(result=brief, found=found, whole=cache(partial(result, pick=pick)))
+        brief = result(pick=lambda query, rows: [row for row in pick(query, rows) if row in named])
+        return one._replace(result=brief, found=found, whole=partial(result, pick=pick))
 
     def _written(self, one: Exchange, dialog: Annotated, overlay: Overlay, created: str | None) -> Exchange:
         if one.recorded:

@@ -39,7 +39,6 @@ class Sources:
         self.current: list[Found] = []  # what was read since the last write, and so still holds
         self._unread: list[Exchange] = []
         self._heard: list[str] = []
-        self._abridged: list[Exchange] = []
         self._cells: dict[str, None] = {}
         self._minor: set[float] = set()  # what cells in cents come to
         self._amounts: list[float] = []  # said by either side, and borne out
@@ -59,15 +58,16 @@ class Sources:
         """Every value of the calls and results so far, but for the rows that were abridged away."""
         for one in self._unread:
             self._index(one.asked, one.result if one.whole else one.value)
-            self._abridged += [one] if one.whole else []
         self._unread.clear()
         return self._cells
 
     def _read_whole(self) -> bool:
         """Whether there were any such rows. They are read only if nothing else bears a value out."""
-        abridged, self._abridged = self._abridged, []
-        for one in abridged:
-            self._index(None, one.value)
+        abridged = [place for place, one in enumerate(self.exchanges) if one.whole]
+        for place in abridged:
+            one = self.exchanges[place]
+            self.exchanges[place] = one = one._replace(result=one.value, whole=None)
+            self._index(None, one.result)
         return bool(abridged)
 
     def _index(self, asked: object, result: object) -> None:
