@@ -12,8 +12,8 @@ from itertools import groupby
 
 import numpy as np
 
-from engine.dialogs import Dialog
-from kbs.languages import find_language, stop_words
+from engine.dialogs import Dialog, language_of
+from kbs.languages import stop_words
 from kbs.text import EMAIL, FILLER, IDENTIFIER, Token, is_unspaced, joined, narrow, tokenize
 
 MOST_TOKENS = 200  # of a message
@@ -45,7 +45,7 @@ class ValueKind:
 
 def value_kinds(dialogs: Sequence[Dialog]) -> list[ValueKind]:
     """Those in the most dialogs first."""
-    stops = FILLER | stop_words(find_language(m.content for dialog in dialogs for m in dialog.messages))
+    stops = FILLER | stop_words(language_of(dialogs))
     said: list[Said] = [
         [
             (m.role == "user", tokenize(CODE.sub("?", narrow(m.content)))[:MOST_TOKENS])

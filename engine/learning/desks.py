@@ -19,7 +19,7 @@ from engine.calls.model import AdaptedCalls, CallModel, shipped_prior
 from engine.calls.terms import TermReader
 from engine.calls.weights import GroupedWeights, Groups
 from engine.desk_model import AdaptedDesk, DeskModel, only, unpack
-from engine.dialogs import Dialog, Teaching
+from engine.dialogs import Dialog, Teaching, language_of
 from engine.factors import Features, dot, sigmoid
 from engine.learning import codes, induction
 from engine.learning.calls import Labelled, fit_labels
@@ -38,7 +38,6 @@ from engine.turns.reader import TRAINING_TEXTS, Reader
 from engine.workers import map_batches, seldom_collecting
 from kbs.errors import AnnotatorError
 from kbs.knowledge import KnowledgeBase
-from kbs.languages import find_language
 from kbs.text import words
 
 COUNTED = 400_000  # characters of the logs whose terms are counted
@@ -120,12 +119,8 @@ def _searched(dialogs: Sequence[Dialog], kb: KnowledgeBase, settings: Settings) 
     if kb.tools:
         return catalogues(kb)
     some = _sample(dialogs, GLANCED, settings.seed)
-    reader = cache(lambda: Reader(kb, _language(dialogs, settings), {}))
+    reader = cache(lambda: Reader(kb, settings.language or language_of(dialogs), {}))
     return [table for table in catalogues(kb) if not is_fetched(table, some, reader, kb)]
-
-
-def _language(dialogs: Sequence[Dialog], settings: Settings) -> str:
-    return settings.language or find_language(m.content for d in dialogs for m in d.messages)
 
 
 def refit_desk(
@@ -210,7 +205,7 @@ def first_look(
     tables: Sequence[str],
 ) -> DeskModel:
     """A model that knows what can be counted in the logs and, with no tools given, their reads' shapes."""
-    language = searches.reader.language if searches else _language(dialogs, settings)
+    language = searches.reader.language if searches else settings.language or language_of(dialogs)
     adapted = _with_phrases(AdaptedDesk(language, tables), teaching)
     tools = []
     if searches and not kb.tools:
