@@ -22,7 +22,7 @@ from annotator.readers.logs.babi import CALL, SILENCE
 from kbs.knowledge import KnowledgeBase
 from kbs.linking import Linker
 
-Step = tuple[str, Any]  # "user" or "assistant" with a text, "call" with a table and values, or "fact"
+Event = tuple[str, Any]  # "user" or "assistant" with a text, "call" with a table and values, or "fact"
 
 
 def write(folder: Path, export: Export) -> None:
@@ -106,7 +106,7 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]", "", text.casefold())
 
 
-def _steps(entry: Entry, export: Export, linker: Linker) -> Iterator[Step]:
+def _steps(entry: Entry, export: Export, linker: Linker) -> Iterator[Event]:
     if not any(message["role"] != "system" and message["content"].strip() for message in entry.messages):
         export.omit(entry, "nobody says anything")
         return
@@ -125,7 +125,7 @@ def _steps(entry: Entry, export: Export, linker: Linker) -> Iterator[Step]:
             yield message["role"], text
 
 
-def _lines(steps: list[Step], positions: dict[str, list[str]]) -> Iterator[str]:
+def _lines(steps: list[Event], positions: dict[str, list[str]]) -> Iterator[str]:
     said: list[str] = []
     for kind, step in steps:
         if kind == "user":

@@ -14,7 +14,7 @@ WEIGHTS = {"0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}  # as logs
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class ChatTurn:
     """A message. The results of its `calls`, which are places among the entry's exchanges, follow it."""
 
     role: str
@@ -36,8 +36,8 @@ class Rules:
     text_with_calls: bool  # a message may have both
 
 
-def steps(entry: Entry, prompt: str, rules: Rules) -> list[Step]:
-    said = [Step("system", prompt)] if prompt else []
+def steps(entry: Entry, prompt: str, rules: Rules) -> list[ChatTurn]:
+    said = [ChatTurn("system", prompt)] if prompt else []
     for turn, message in enumerate(entry.messages):
         step = _step(message)
         is_unwanted = step.weight == 0 and turn not in entry.masked  # a masked reply's calls may be sound
@@ -46,13 +46,13 @@ def steps(entry: Entry, prompt: str, rules: Rules) -> list[Step]:
         }
         for batch in _batches(calls, rules.parallel):
             weight = 0 if is_unwanted or not all(calls[place].taught for place in batch) else None
-            said.append(Step("assistant", "", batch, weight, step.name))
+            said.append(ChatTurn("assistant", "", batch, weight, step.name))
         if step.text.strip():
             said.append(step)
     opening = next((place for place, step in enumerate(said) if step.role != "system"), len(said))
     head, body = _joined(said[:opening], ("system",), rules), said[opening:]
     if rules.one_system:
-        body = [Step("user", f"[system] {step.text}") if step.role == "system" else step for step in body]
+        body = [ChatTurn("user", f"[system] {step.text}") if step.role == "system" else step for step in body]
     if rules.opens_with_user:
         body = _from_user(body)
     body = _joined(_answered(body), rules.joined, rules)
@@ -61,11 +61,11 @@ def steps(entry: Entry, prompt: str, rules: Rules) -> list[Step]:
     return head + body
 
 
-def _step(message: dict[str, Any]) -> Step:
+def _step(message: dict[str, Any]) -> ChatTurn:
     role = message["role"] if message["role"] in ("user", "assistant") else "system"
     weight = WEIGHTS.get(str(message.get("weight")).lower()) if role == "assistant" else None
     name = ascii_name(str(message["name"])) if message.get("name") else None
-    return Step(role, message["content"] or "", (), weight, name)
+    return ChatTurn(role, message["content"] or "", (), weight, name)
 
 
 def _batches(calls: dict[int, Exchange], parallel: bool) -> Iterator[tuple[int, ...]]:
@@ -83,22 +83,22 @@ def _batches(calls: dict[int, Exchange], parallel: bool) -> Iterator[tuple[int, 
         waiting = {place: one for place, one in waiting.items() if place not in batch}
 
 
-def _from_user(body: list[Step]) -> list[Step]:
+def _from_user(body: list[ChatTurn]) -> list[ChatTurn]:
     first = next((place for place, step in enumerate(body) if step.role == "user"), 0)
-    return [Step("user", NO_WORDS), *body] if any(step.calls for step in body[:first]) else body[first:]
+    return [ChatTurn("user", NO_WORDS), *body] if any(step.calls for step in body[:first]) else body[first:]
 
 
-def _answered(body: list[Step]) -> list[Step]:
+def _answered(body: list[ChatTurn]) -> list[ChatTurn]:
     """Without the calls of an empty reply: only the agent may follow a result."""
-    kept: list[Step] = []
+    kept: list[ChatTurn] = []
     for step in reversed(body):
         if not step.calls or (kept and kept[-1].role == "assistant"):
             kept.append(step)
     return kept[::-1]
 
 
-def _joined(said: list[Step], roles: tuple[str, ...], rules: Rules) -> list[Step]:
-    joined: list[Step] = []
+def _joined(said: list[ChatTurn], roles: tuple[str, ...], rules: Rules) -> list[ChatTurn]:
+    joined: list[ChatTurn] = []
     for step in said:
         last = joined[-1] if joined else None
         if not (last and last.role == step.role and step.role in roles and not last.calls):
@@ -108,5 +108,5 @@ def _joined(said: list[Step], roles: tuple[str, ...], rules: Rules) -> list[Step
         else:
             weight = min((one.weight for one in (last, step) if one.weight is not None), default=None)
             text = "\n".join(filter(None, [last.text, step.text]))
-            joined[-1] = Step(step.role, text, step.calls, weight, step.name or last.name)
+            joined[-1] = ChatTurn(step.role, text, step.calls, weight, step.name or last.name)
     return joined

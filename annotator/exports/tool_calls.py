@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from annotator.exports.chat import Rules, Step, steps
+from annotator.exports.chat import ChatTurn, Rules, steps
 from annotator.exports.entries import Export
 from annotator.exports.entry import Entry
 from annotator.exports.jsonl import json_line
@@ -78,7 +78,7 @@ def _rules(options: ExportOptions) -> Rules:
     )
 
 
-def _messages(said: list[Step], entry: Entry, toolbox: Toolbox, dialect: str) -> Iterator[Message]:
+def _messages(said: list[ChatTurn], entry: Entry, toolbox: Toolbox, dialect: str) -> Iterator[Message]:
     numbers = count(1)
     for step in said:
         message: dict[str, Any] = {"role": step.role, "content": step.text}
