@@ -114,7 +114,7 @@ def proposed(decoded: Decoded) -> int:
 def _judged(
     corpus: Labelled, model: SearchModel, decoded: Decoded, choices: dict[Part, Choices]
 ) -> Prediction:
-    prediction = model.predict(decoded)
+    [prediction] = model.predictions([decoded])
     matching = match(corpus.gold[prediction.dialog_id], prediction.lookups, excuse=corpus.excuse)
     book = ledger(decoded, model.adapted.statistics)
     lookups, _, whole, _ = doubts(decoded, book, model.adapted.agreement, model.weights)

@@ -3,6 +3,7 @@
 from base64 import b64decode
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from engine.dialogs import Dialog, Lookup, Message
@@ -97,29 +98,34 @@ class SearchModel:
 
     def predict_each(self, dialogs: Sequence[Dialog]) -> list[Prediction]:
         """A stage at a time, which is quicker than a dialog at a time."""
-        transcripts = list(map(self.reader.read, dialogs))
-        features = list(map(self.pipeline.features, transcripts))
-        decoded = list(map(self._decode, features))
-        return list(map(self.predict, decoded))
+        features = self.pipeline.features_of(list(map(self.reader.read, dialogs)))
+        return self.predictions(list(map(self._decode, features)))
 
     def _decode(self, dialog: DialogFeatures) -> Decoded:
         if self.settings.hindsight:
             return self.pipeline.decoder.decode(dialog)
         return self.pipeline.forecaster.decode(self.pipeline.blinded(dialog))._replace(dialog=dialog)
 
-    def predict(self, decoded: Decoded) -> Prediction:
-        book, transcript = ledger(decoded, self.adapted.statistics), decoded.dialog.transcript
-        _, confidences, whole, missed = doubts(decoded, book, self.adapted.agreement, self.weights)
-        queries = sorted_queries(self.reader, decoded, self.adapted.sorts)
-        return Prediction(
-            transcript.dialog.id,
-            tuple(explain(decoded, queries, confidences, self.weights)),
-            min([sigmoid(dot(self.weights, whole)), *confidences]),
-            missed,
-            tuple(entities(decoded, book)),
-            tuple(states(decoded, queries, self.pipeline.decoder.searches)),
-            tuple(line.shown(transcript) for line in book.lines),
-        )
+    def predictions(self, decoded: Sequence[Decoded]) -> list[Prediction]:
+        adapted, weights = self.adapted, self.weights
+        books = [ledger(one, adapted.statistics) for one in decoded]
+        doubted = list(map(doubts, decoded, books, repeat(adapted.agreement), repeat(weights)))
+        queries = [sorted_queries(self.reader, one, adapted.sorts) for one in decoded]
+        confidences = [one.confidences for one in doubted]
+        lookups = list(map(tuple, map(explain, decoded, queries, confidences, repeat(weights))))
+        wanted = list(map(tuple, map(states, decoded, queries, repeat(self.pipeline.decoder.searches))))
+        return [
+            Prediction(
+                one.dialog.transcript.dialog.id,
+                found,
+                min([sigmoid(dot(weights, doubt.whole)), *doubt.confidences]),
+                doubt.missed,
+                tuple(entities(one, book)),
+                state,
+                tuple([line.shown(one.dialog.transcript) for line in book.lines]),
+            )
+            for one, book, doubt, found, state in zip(decoded, books, doubted, lookups, wanted, strict=True)
+        ]
 
     def forecast(self, dialog: Dialog) -> Forecast:
         turn, pipeline = len(dialog.messages), self.pipeline

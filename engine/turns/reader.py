@@ -23,7 +23,7 @@ from kbs.text import Token, tokenize, words
 MOST_TOKENS = 600  # of a message; the rest of a longer one is pasted text, not a request or a report
 CACHED_TEXTS = 6000  # enough for the stock phrases, which are all that labelling meets again
 TRAINING_TEXTS = 60_000  # each round reads the same dialogs
-ONE_DIALOG = 256  # texts
+ONE_BATCH = 2000  # texts
 ISO_DAY = len("2030-01-31")
 Patterns = Mapping[str, Sequence[tuple[tuple[str, ...], Cell]]]
 """Runs of words that stand for cells, by their first word."""
@@ -78,11 +78,11 @@ def _indexed(kb: KnowledgeBase, language: str) -> tuple[Cells, Headers, Linker]:
     return Cells(kb), Headers(kb), Linker(kb, language)
 
 
-@lru_cache(ONE_DIALOG)
+@lru_cache(ONE_BATCH)
 def _parsed(
     content: str, today: date | None, language: str, numerals: frozenset[tuple[str, int]]
 ) -> tuple[Scan, Sequence[Quantity], Sequence[Marker]]:
-    """All that needs no table. The two decoders' readers take each dialog in turn, and share it."""
+    """All that needs no table. The two decoders' readers take each batch in turn, and share it."""
     scan = scan_of(content, tokenize(content)[:MOST_TOKENS], language, today)
     amounts = scan_quantities(scan, dict(numerals) if numerals else None)
     return scan, amounts, scan_markers(scan, amounts)

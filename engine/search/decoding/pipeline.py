@@ -1,14 +1,14 @@
 """The stages joined: from a dialog to its features and its plans, with one company's weights."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from engine import ngram_classifier
 from engine.factors import Weights
 from engine.search.decoding.constraint import SearchConstraint
 from engine.search.decoding.plans import Decoded, SearchDecoder
-from engine.search.evidence.agent_mentions import AgentMentionFinder
-from engine.search.evidence.offered_rows import find_offered_rows
+from engine.search.evidence.agent_mentions import AgentMention, AgentMentionFinder
+from engine.search.evidence.offered_rows import OfferedRow, find_offered_rows
 from engine.search.evidence.reporting import ReportingModel
 from engine.search.evidence.row_choice import RowChoiceModel, RowChoiceScorer
 from engine.search.evidence.wording import WordingScorer
@@ -70,22 +70,29 @@ class Pipeline:
         self.forecaster = SearchDecoder(blind, NO_HINDSIGHT)
 
     def features(self, read: Transcript) -> DialogFeatures:
-        transcript = self.glossary.apply(read)
-        agent_mentions = self.finders.agent_mentions.agent_mentions(transcript, self.weights)
-        scopes = self._scopes(transcript)
-        offers = {
+        return self.features_of([read])[0]
+
+    def features_of(self, read: Sequence[Transcript]) -> list[DialogFeatures]:
+        transcripts = list(map(self.glossary.apply, read))
+        cues = list(map(self.slot_scorer.cues, transcripts))
+        mentions = [self.finders.agent_mentions.agent_mentions(one, self.weights) for one in transcripts]
+        scopes = list(map(self._scopes, transcripts))
+        offers = list(map(self._offers, transcripts, mentions, scopes))
+        worded = list(map(self.wording.log_odds, transcripts))
+        return list(map(DialogFeatures, transcripts, cues, mentions, scopes, offers, worded))
+
+    def _offers(
+        self,
+        transcript: Transcript,
+        mentions: Mapping[int, Sequence[AgentMention]],
+        scopes: Mapping[str, frozenset[Condition]],
+    ) -> dict[str, dict[int, list[OfferedRow]]]:
+        return {
             table: find_offered_rows(
-                transcript,
-                agent_mentions,
-                row_scorer.rowsets,
-                row_scorer.rowsets.result(scopes.get(table, frozenset())),
+                transcript, mentions, rowsets, rowsets.result(scopes.get(table, frozenset()))
             )
-            for table, row_scorer in self.row_scorers.items()
+            for table, rowsets in self.slot_scorer.rowsets.items()
         }
-        position_odds = self.wording.log_odds(transcript)
-        return DialogFeatures(
-            transcript, self.slot_scorer.cues(transcript), agent_mentions, scopes, offers, position_odds
-        )
 
     def _scopes(self, transcript: Transcript) -> dict[str, frozenset[Condition]]:
         """A key of the log that a table has too leaves the dialog only its own rows there."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from functools import cache, cached_property
+from functools import cache
 from math import log
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from engine.turns.statistics import Statistics, column_key
 from engine.turns.text import Text, places
 from kbs.cells import ORDERED
 from kbs.markers import Meaning
+from kbs.memo import cached_property
 from kbs.query import Condition
 from kbs.text import words
 

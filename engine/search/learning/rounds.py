@@ -181,7 +181,7 @@ def first_look(
 def decode(
     model: SearchModel, transcripts: Sequence[Transcript], constraints: Mapping[str, SearchConstraint]
 ) -> Found:
-    features = list(map(model.pipeline.features, transcripts))
+    features = model.pipeline.features_of(transcripts)
     decoded = [
         model.pipeline.decoder.decode(one, constraints.get(one.transcript.dialog.id)) for one in features
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache, cached_property
+from functools import cache
 from itertools import repeat
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from engine.search.policy.distribution import QueryDistribution
 from engine.search.policy.options import Weighed
 from engine.search.policy.slots import Past
 from engine.turns.reader import Transcript
+from kbs.memo import cached_property
 from kbs.query import Condition, Query
 
 SEARCH_HEAD = "a new search"  # the wording model of a search on any table

@@ -7,7 +7,7 @@ from tests.engine.search.rugs import BLUE, MODEL, RED, read
 
 
 def predicted(*texts):
-    return MODEL.predict(MODEL.pipeline.decode(read(*texts)))
+    return MODEL.predictions([MODEL.pipeline.decode(read(*texts))])[0]
 
 
 def placed(*texts):
