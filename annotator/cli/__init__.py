@@ -95,7 +95,7 @@ app.add_typer(runs.runs, name="runs")
 def main() -> None:
     # The networks are too small to gain from threads, which wait on each other whenever a core is busy.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    gc.set_threshold(10_000)  # by default a tenth of an ingest goes on walking its tables' cells
+    gc.set_threshold(10_000)  # by default, loading large tables spends a tenth on walking their cells
     sys.stdin = sys.stdin or TextIOWrapper(BytesIO())  # closed, as some schedulers leave it
     if isinstance(sys.stdout, TextIOWrapper):  # its encoding may lack some of the logs' letters
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,5 +1,7 @@
 """Options and output that the commands share. Results go to stdout, progress and warnings to stderr."""
 
+import atexit
+import gc
 import json
 import shlex
 import sys
@@ -27,6 +29,7 @@ from kbs.knowledge import KnowledgeBase
 from kbs.query import Query
 from kbs.sql import to_sql
 
+GROWTH = 200_000  # objects, between collections of the youngest
 _project = ContextVar("project", default=DEFAULT_PATH)
 
 
@@ -127,3 +130,9 @@ def hands_over(context: typer.Context) -> bool:
     if context.invoked_subcommand:
         context.default_map = {context.invoked_subcommand: dict(context.params)}
     return context.invoked_subcommand is not None
+
+
+def collect_seldom() -> None:
+    """Tables and caches are millions of objects. Each full collection, and the one at exit, takes seconds."""
+    gc.set_threshold(GROWTH)
+    atexit.register(gc.freeze)

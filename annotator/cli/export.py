@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from annotator.api.project import DEFAULT_PATH, Only, Project
-from annotator.cli.common import AsJson, ProjectPath, counted, say, say_json, warn
+from annotator.cli.common import AsJson, ProjectPath, collect_seldom, counted, say, say_json, warn
 from annotator.cli.counting import counter
 from annotator.exports import ExportOptions, ExportReport
 from annotator.exports.options import LOG_FORMATS, Arguments, ExportFormat, Ungrounded
@@ -98,6 +98,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write the dialogs with their calls: decisions where they exist, else predictions."""
+    collect_seldom()
     if min_confidence is not None and only != "confident":
         raise AnnotatorError(
             "--min-confidence selects dialogs only together with --only confident. Add that."

@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_args
 import typer
 
 from annotator.api.project import DEFAULT_PATH, Project
-from annotator.cli.common import AsJson, ProjectPath, say, say_json, warn
+from annotator.cli.common import AsJson, ProjectPath, collect_seldom, say, say_json, warn
 from annotator.cli.counting import counting
 from annotator.cli.ingest_report import Ingested
 from annotator.readers import ReadOptions, ReadReport, exclusions, read_inputs
@@ -95,6 +95,7 @@ def ingest(
     as_json: AsJson = False,
 ) -> None:
     """Add chat logs, and the tables and tools that the agents used. Repeating it adds nothing twice."""
+    collect_seldom()
     if not (logs or kb or tools):
         raise AnnotatorError(
             "Name the logs and their table, as in `annotator ingest logs.jsonl --kb kb.csv`."

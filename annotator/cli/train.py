@@ -1,14 +1,21 @@
 """`train` and `label`."""
 
-import atexit
-import gc
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from annotator.api.project import DEFAULT_PATH, Project
-from annotator.cli.common import AsJson, ProjectPath, progress_bar, say, say_json, showing_cautions, warn
+from annotator.cli.common import (
+    AsJson,
+    ProjectPath,
+    collect_seldom,
+    progress_bar,
+    say,
+    say_json,
+    showing_cautions,
+    warn,
+)
 from annotator.cli.status import KEYWORDS_STEP
 from annotator.learning.settings import chosen_settings
 from annotator.store.status import SURE
@@ -16,8 +23,6 @@ from annotator.text.display import one_line
 from annotator.text.wording import counted, refusal_text
 from annotator.values.reports import Trained
 from engine.settings import Method, ModelName, PolicyName, RewardName, Settings
-
-GROWTH = 200_000  # objects, between collections of the youngest
 
 
 def train(
@@ -51,7 +56,7 @@ def train(
     project: ProjectPath = DEFAULT_PATH,
 ) -> None:
     """Learn from the logs and decisions; label every dialog."""
-    _collect_seldom()
+    collect_seldom()
     opened = Project(project)
     flags = {"seed": seed, "model": model, "policy": policy, "reward": reward, "method": method}
     parent = opened.status().run if warm else None
@@ -81,18 +86,12 @@ def train(
 
 def label(as_json: AsJson = False, project: ProjectPath = DEFAULT_PATH) -> None:
     """Label new dialogs with the active run, or finish a labelling that was stopped."""
-    _collect_seldom()
+    collect_seldom()
     with showing_cautions(), progress_bar() as progress:
         count = Project(project).label(progress)
     if as_json:
         return say_json({"labelled": count})
     say(f"Labelled {counted(count, 'dialog')}." if count else "Every dialog has a label already.")
-
-
-def _collect_seldom() -> None:
-    """A model's caches are millions of objects. Each full collection, and the one at exit, takes seconds."""
-    gc.set_threshold(GROWTH)
-    atexit.register(gc.freeze)
 
 
 def report(trained: Trained, tabled: bool = True) -> None:

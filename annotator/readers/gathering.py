@@ -95,24 +95,25 @@ class Gatherer:
                 raise AnnotatorError(
                     f'{place}: {brief(record)} is not a row. Write each as {{"column": "cell"}}.'
                 )
-            if not keep_blank and not any(value or value == 0 for value in record.values()):
+            if not keep_blank and not any(record.values()) and 0 not in record.values():
                 continue
+            row = len(places)
             for key, value in record.items():
                 if key not in names:
                     names[key] = self._column(table, key, path, place)
                 if (column := names[key]) is None or value is None or value == "":
                     continue
                 cells = columns[column]
-                if len(cells) > len(places):
+                if len(cells) > row:
                     raise AnnotatorError(
                         f"{place}: two columns are named {brief(column)}, but for case. Rename one."
                     )
-                if len(cells) < len(places):
-                    cells.extend([""] * (len(places) - len(cells)))
+                if len(cells) < row:
+                    cells.extend([""] * (row - len(cells)))
                 if type(value) is not str and isinstance(value, dict | list):
                     check_nesting(value, place)
                     if isinstance(value, dict) or is_list_of_rows(value):
-                        table.inner.setdefault(column, {})[len(places)], value = value, ""
+                        table.inner.setdefault(column, {})[row], value = value, ""
                 cell = _checked(_text(value), column, place)
                 cells.append(known[column, type(cell)].setdefault(cell, cell))
                 filled += 1

@@ -7,11 +7,10 @@ from functools import lru_cache
 
 from kbs.cells import items
 from kbs.knowledge import KnowledgeBase
+from kbs.linking.mentions import Cell
 from kbs.query import Condition
 from kbs.text import words
 
-Cell = tuple[str, str, str]
-"""A table, a column and a value."""
 CACHED = 30_000
 CACHED_ROWS = 10_000
 NAMING = 0.2  # distinct cells for each row, from which a column's value names its rows

@@ -9,11 +9,12 @@ from itertools import compress, count
 
 from engine.dialogs import Dialog
 from engine.predictions import Phrase
-from engine.turns.cells import Cell, Cells
+from engine.turns.cells import Cells
 from engine.turns.headers import Headers
 from engine.turns.text import Text
 from kbs.knowledge import KnowledgeBase
 from kbs.linking import Linker, Mention, mention_at
+from kbs.linking.mentions import Cell
 from kbs.markers import Marker, Meaning, scan_markers
 from kbs.memo import cached_property
 from kbs.quantities import Quantity, scan_quantities
