@@ -50,7 +50,7 @@ def train(
     language: Annotated[
         str | None, typer.Option(help="Of the logs, as a code such as fr. Default: found from them.")
     ] = None,
-    workers: Annotated[int | None, typer.Option(help="Processes that label. Default: one a core.")] = None,
+    workers: Annotated[int | None, typer.Option(help="Processes to work in. Default: one a core.")] = None,
     settings: Annotated[Path | None, typer.Option(help="A TOML file of settings. Flags overrule it.")] = None,
     as_json: AsJson = False,
     project: ProjectPath = DEFAULT_PATH,
