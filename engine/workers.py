@@ -68,9 +68,12 @@ def map_batches(
     work: Callable[[list[Job]], Iterable[Done]], items: Iterable[Job], workers: int | None
 ) -> Iterator[Done]:
     """One result for each item, in order. Within `work`, a batch is too little to be shared out again."""
+    return chain.from_iterable(parallel_map(lambda batch: list(work(batch)), batched(items, BATCH), workers))
+
+
+def batched(items: Iterable[Job], size: int) -> Iterator[list[Job]]:
     remaining = iter(items)
-    batches = iter(lambda: list(islice(remaining, BATCH)), [])
-    return chain.from_iterable(parallel_map(lambda batch: list(work(batch)), batches, workers))
+    return iter(lambda: list(islice(remaining, size)), [])
 
 
 def run_in_child(work: Callable[[Progress], Done], progress: Progress) -> Done:

@@ -73,6 +73,7 @@ LIMITS = {
 SIGNS = {"<=": Sense.AT_MOST, "≤": Sense.AT_MOST, "<": Sense.BELOW}
 SIGNS |= {">=": Sense.AT_LEAST, "≥": Sense.AT_LEAST, ">": Sense.ABOVE}
 SIGN = re.compile("(?<![-=])(?:<=|>=|[<>≤≥])")
+DIRECTIONS = {Meaning.AT_MOST: "<", Meaning.OR_LESS: "<", Meaning.AT_LEAST: ">", Meaning.OR_MORE: ">"}
 MAY_SIGN = re.compile("[-<>≤≥+/]")
 REACH = 4  # tokens from "any" to its "but", and from "lowest" to what it is about
 LONGEST_BRIDGE = 6  # tokens

@@ -20,7 +20,7 @@ from annotator.readers.files import read_whole
 from annotator.readers.names import bare, listing
 from annotator.store.tables import CACHED_VERSIONS
 from annotator.values.records import Annotated
-from engine.workers import parallel_map
+from engine.workers import batched, parallel_map
 from kbs.errors import AnnotatorError
 from kbs.knowledge import KnowledgeBase
 
@@ -119,8 +119,8 @@ class Export:
         if self._trains or self.options.with_results:
             self.report.left_out = self.privacy.left_out()
         self.report.replaced = self.privacy.replaced()
-        groups, rows = self._groups() if self.options.make_splits else {}, iter(self.dialogs.rows)
-        batches = iter(lambda: list(islice(rows, BATCH)), [])
+        groups = self._groups() if self.options.make_splits else {}
+        batches = batched(self.dialogs.rows, BATCH)
         maker(None)  # the workers inherit these, and the indexes that the first batch builds
         if self._trains or self.options.redacts:
             self.privacy.redaction()

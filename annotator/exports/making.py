@@ -64,7 +64,7 @@ class Maker:
         states = dialog.states if self._trains or self.options.with_states else ()
         return Entry(
             dialog.id,
-            [one if len(one) == 2 else without_secrets(one) for one in dialog.messages],  # most only speak
+            without_secrets(dialog.messages),
             without_secrets(dialog.extra),
             dialog.confidence,
             dialog.review,

@@ -39,5 +39,5 @@ def by_day(archive: Archive, model: Model, load: Callable[[KnowledgeBase], Model
             found = {one.dialog_id: one for at, some in groups.items() for one in model_at(at).label(some)}
             yield from (found[dialog.id] for dialog in page)
 
-    # A worker must not open the project, so dated tables are loaded here, and each model forks its own.
+    # Each worker would load the dated tables again, so they are loaded here, and each model forks its own.
     return Labeller(label) if archive.history.dated else Labeller(model.label, model.workers)

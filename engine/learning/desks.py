@@ -18,7 +18,7 @@ from engine.calls.ledger import Ledger, ledger
 from engine.calls.model import AdaptedCalls, CallModel, shipped_prior
 from engine.calls.terms import TermReader
 from engine.calls.weights import GroupedWeights, Groups
-from engine.desk_model import AdaptedDesk, DeskModel, only, unpack
+from engine.desk_model import AdaptedDesk, DeskModel, on_tables, only, unpack
 from engine.dialogs import Dialog, Teaching, language_of
 from engine.factors import Features, dot, sigmoid
 from engine.learning import codes, induction
@@ -87,12 +87,8 @@ def train_desk(
     searches = None
     if tables:
         start = searched if earlier and list(earlier.catalogues) == tables else None
-        plain = [
-            replace(one, proposed=tuple(p for p in one.proposed if p.query and p.query.table in tables))
-            for one in dialogs
-        ]
         searches = train_searches(
-            plain,
+            [on_tables(one, tables) for one in dialogs],
             only(kb, tables),
             settings,
             _on(teaching, tables),

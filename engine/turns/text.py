@@ -1,7 +1,6 @@
 """One message's text with every reading that the tables allow. Equal texts share one."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -125,12 +124,7 @@ class Text:
     @cached_property
     def raised(self) -> frozenset[Place]:
         """The columns that it names, or gives several examples of."""
-        if len(self.plain) < 2:
-            return frozenset(self.headers)
-        listed = Counter(
-            cell[:2] for cell in {(m.table, m.column, m.value) for m in self.plain if m.how == "exact"}
-        )
-        return frozenset(self.headers).union(place for place, values in listed.items() if values > 1)
+        return frozenset(self.headers).union(listed_columns(m for m in self.plain if m.how == "exact"))
 
     @cached_property
     def frame(self) -> tuple[str, ...]:
@@ -156,3 +150,9 @@ class Text:
 def places(spans: Iterable[Mention | Quantity | Marker]) -> set[int]:
     """The tokens that the spans cover."""
     return {at for span in spans for at in range(span.first, span.last)}
+
+
+def listed_columns(mentions: Iterable[Mention]) -> set[Place]:
+    """Those of which several values are said, as examples are."""
+    first: dict[Place, str] = {}
+    return {m.place for m in mentions if first.setdefault((m.table, m.column), m.value) != m.value}

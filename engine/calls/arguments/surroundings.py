@@ -11,10 +11,9 @@ from engine.calls.terms import CONCEPT, MessageTerms, term_of
 from engine.factors import Features
 from engine.turns.text import CURRENCIES, Text
 from kbs.cells import ORDERED
-from kbs.markers import Meaning
+from kbs.markers import DIRECTIONS, Meaning
 
 BESIDE = 4  # tokens
-BOUNDS = {Meaning.AT_MOST: "<", Meaning.OR_LESS: "<", Meaning.AT_LEAST: ">", Meaning.OR_MORE: ">"}
 LEADING = frozenset({"introduction", "from", "to", "new"})  # acts that count just before a value
 
 
@@ -87,6 +86,6 @@ def _bound(text: Text, one: Occurrence) -> str | None:
     for marker in text.markers:
         if marker.meaning is Meaning.RANGE and marker.first <= one.first < marker.last:
             return "<" if one.last >= marker.last else ">"
-        if marker.meaning in BOUNDS and {one.first - marker.last, marker.first - one.last} & {0, 1}:
-            return BOUNDS[marker.meaning]
+        if marker.meaning in DIRECTIONS and {one.first - marker.last, marker.first - one.last} & {0, 1}:
+            return DIRECTIONS[marker.meaning]
     return None

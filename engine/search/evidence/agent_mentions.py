@@ -10,10 +10,9 @@ from typing import NamedTuple
 from engine.factors import Features, Weights, dot, sigmoid
 from engine.search.factors.agent_mentions import Read
 from engine.search.factors.company import CompanyFeature
-from engine.search.listings import listed_columns
 from engine.turns.reader import Reader, Transcript
 from engine.turns.statistics import Statistics, column_key
-from engine.turns.text import CURRENCIES, WHOLE, Span, Text
+from engine.turns.text import CURRENCIES, WHOLE, Span, Text, listed_columns
 from kbs.cells import ORDERED
 from kbs.linking import Mention
 from kbs.linking.mentions import Cell

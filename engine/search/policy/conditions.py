@@ -8,12 +8,11 @@ from math import log, log1p, sqrt
 from engine.factors import Features
 from engine.search.factors.company import CompanyFeature
 from engine.search.factors.policy import Asked
-from engine.search.listings import listed_columns
 from engine.search.policy import operators, out_of_table
 from engine.turns.headers import TABLE
 from engine.turns.reader import Reader
 from engine.turns.statistics import Statistics, column_key
-from engine.turns.text import WHOLE, Text
+from engine.turns.text import WHOLE, Text, listed_columns
 from kbs.binding.layout import identifier
 from kbs.cells import ORDERED
 from kbs.languages import stop_words

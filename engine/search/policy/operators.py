@@ -10,13 +10,12 @@ from engine.turns.statistics import column_key
 from engine.turns.text import Text
 from kbs.cells import ORDERED
 from kbs.linking import Mention
-from kbs.markers import Meaning
+from kbs.markers import DIRECTIONS, Meaning
 from kbs.query import Condition
 from kbs.text import is_unspaced
 
 REACH = 3  # words between a marker and the value that it bears on
 CLAUSE_ENDS = frozenset(".,;:!?，。；！？")
-WAYS = {Meaning.AT_MOST: "<", Meaning.OR_LESS: "<", Meaning.AT_LEAST: ">", Meaning.OR_MORE: ">"}
 
 
 def _reaches(text: Text, last: int, first: int) -> bool:
@@ -49,7 +48,7 @@ def _way(text: Text, m: Mention) -> str | None:
         low, high = min(marker.last, m.last), max(marker.first, m.first)
         if not any(low <= a.first and a.last <= high for a in text.amounts):
             flipped = _is_negated(text, min(marker.first, m.first))
-            return "<" if (WAYS[marker.meaning] == "<") != flipped else ">"
+            return "<" if (DIRECTIONS[marker.meaning] == "<") != flipped else ">"
     return None
 
 
